@@ -1,0 +1,48 @@
+"""Learn a motion from a few demonstrations with Phase-varying Neural Potential Functions."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pnpf_ros.core.demonstration import Demonstration as Demonstration
+    from pnpf_ros.core.energies import EnergyTerm as EnergyTerm
+    from pnpf_ros.core.errors import PnpfError as PnpfError
+    from pnpf_ros.core.model import Model as Model
+    from pnpf_ros.core.model import load as load
+    from pnpf_ros.core.obstacles import Column as Column
+    from pnpf_ros.core.obstacles import Sphere as Sphere
+    from pnpf_ros.core.policy import Policy as Policy
+    from pnpf_ros.core.rollout import rollout as rollout
+    from pnpf_ros.core.rollout import rollout_many as rollout_many
+    from pnpf_ros.recordings.read import read_demonstrations as read_demonstrations
+    from pnpf_ros.training.train import train as train
+
+__version__ = "0.1.0"
+
+# Resolved on first use, so that `pnpf --help` and each node load only what they need.
+_HOMES = {
+    "Column": "core.obstacles",
+    "Demonstration": "core.demonstration",
+    "EnergyTerm": "core.energies",
+    "Model": "core.model",
+    "PnpfError": "core.errors",
+    "Policy": "core.policy",
+    "Sphere": "core.obstacles",
+    "load": "core.model",
+    "read_demonstrations": "recordings.read",
+    "rollout": "core.rollout",
+    "rollout_many": "core.rollout",
+    "train": "training.train",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -1,0 +1,1 @@
+"""The verbs of the `pnpf` command: each parses, calls and prints."""

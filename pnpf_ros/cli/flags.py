@@ -1,0 +1,26 @@
+"""Command-line flags derived from declared settings."""
+
+import argparse
+from typing import Any
+
+from pnpf_ros.core.settings import Settings
+
+
+def add_flags(parser: argparse.ArgumentParser, settings: type[Settings], title: str) -> None:
+    """Add one `--flag` for each setting. A bad value raises `SettingError` during parsing."""
+    group = parser.add_argument_group(title)
+    for spec in settings.describe():
+        flag = "--" + spec.name.replace("_", "-")
+        shown = f"{spec.default} {spec.unit}".strip()
+        text = (f"{spec.doc} (default: {shown})" if shown else spec.doc).replace("%", "%%")
+        how: dict[str, Any] = (
+            {"action": argparse.BooleanOptionalAction}
+            if isinstance(spec.default, bool)
+            else {"type": spec.parse, "metavar": "|".join(filter(None, spec.choices)) or "VALUE"}
+        )
+        group.add_argument(flag, default=argparse.SUPPRESS, help=text, **how)
+
+
+def given(args: argparse.Namespace, settings: type[Settings]) -> dict[str, Any]:
+    """The settings that the user gave as flags, by name."""
+    return {s.name: getattr(args, s.name) for s in settings.describe() if hasattr(args, s.name)}

@@ -1,0 +1,50 @@
+"""The `pnpf` command: picks a verb, and turns errors into exit codes.
+
+A verb is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from pnpf_ros import __version__
+from pnpf_ros.core.errors import PnpfError
+
+VERBS = {
+    "launch": ("launch", "start the nodes of a task, as `ros2 launch` does"),
+    "start": ("trigger", "start or resume the motion"),
+    "stop": ("trigger", "stop the arm and keep the phase"),
+    "reset-phase": ("trigger", "stop, and set the phase back to the task's beginning"),
+    "go-to-start": ("trigger", "move the arm slowly to where the demonstrations began"),
+    "status": ("status", "say what the controller is doing, and what is missing"),
+    "load": ("load", "give a stopped controller another model"),
+    "record": ("record", "record demonstrations by guiding the arm"),
+    "train": ("train", "learn a model from recordings"),
+    "inspect": ("inspect", "summarise a model and write its HTML report"),
+    "rollout": ("rollout", "export the timed path that a model follows"),
+    "replay": ("replay", "run a recorded bag through the controller again"),
+    "benchmark": ("benchmark", "measure accuracy, recovery, faults or speed"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one verb and return the exit code: 0 for success, 1 for failure, 2 for bad usage."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="pnpf", description="Teach a UR arm by demonstration.")
+    parser.add_argument("--version", action="version", version=f"pnpf_ros {__version__}")
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
+    try:
+        for name, (module, summary) in VERBS.items():
+            verb_parser = verbs.add_parser(name, help=summary, description=summary)
+            if words[:1] == [name]:  # only the chosen verb is imported
+                verb = import_module(f"pnpf_ros.cli.{module}")
+                verb.add_arguments(verb_parser)
+                verb_parser.set_defaults(run=verb.run)
+        args = parser.parse_args(words)
+        return int(args.run(args))
+    except PnpfError as error:
+        print(f"pnpf: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,1 @@
+"""Thin rclpy shells: callbacks store, one timer steps."""

@@ -1,0 +1,1 @@
+"""The arm: kinematics, limits and the state machine of a run. No ROS."""

@@ -1,0 +1,1 @@
+"""The simulated arm, its camera and its disturbances."""

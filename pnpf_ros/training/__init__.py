@@ -1,0 +1,1 @@
+"""From demonstrations to a model: alignment, trajectory generator, energies, fitting."""
