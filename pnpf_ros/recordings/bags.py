@@ -1,0 +1,132 @@
+"""Demonstrations from a bag's joint states, pose topics or `/tf`."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from pnpf_ros.core import rotations
+from pnpf_ros.core.errors import DemonstrationError
+from pnpf_ros.recordings.bagfile import TF, Bag, open_bag
+from pnpf_ros.recordings.joints import UR_JOINT, pick_joints
+from pnpf_ros.recordings.options import ReadSettings, choose, option, words
+from pnpf_ros.recordings.samples import Samples, better_clock
+from pnpf_ros.recordings.transforms import Tree, pose_numbers, seconds
+
+JOINT_STATE = "sensor_msgs/msg/JointState"
+# Where each message type keeps its position and its orientation.
+POSES = {
+    "geometry_msgs/msg/Pose": ("position", "orientation"),
+    "geometry_msgs/msg/PoseStamped": ("pose.position", "pose.orientation"),
+    "geometry_msgs/msg/PoseWithCovarianceStamped": ("pose.pose.position", "pose.pose.orientation"),
+    "geometry_msgs/msg/TransformStamped": ("transform.translation", "transform.rotation"),
+    "nav_msgs/msg/Odometry": ("pose.pose.position", "pose.pose.orientation"),
+}
+
+
+def read_bag(paths: Sequence[Path], settings: ReadSettings) -> Iterator[Samples]:
+    """Yield the one motion that the settings pick from a bag."""
+    with open_bag(paths) as bag:
+        if settings.tool:
+            samples = _from_tf(bag, settings)
+        elif bag.types[topic := _pick_topic(bag, settings)] == JOINT_STATE:
+            samples = _joints(bag, topic, words(settings.select))
+        else:
+            samples = _poses(bag, topic, settings.frame)
+    if settings.space == "euclidean" and samples.space == "pose":
+        samples.space, samples.states = "euclidean", samples.states[:, :3]
+    if settings.dt:
+        samples.times = np.arange(len(samples.times)) * settings.dt
+    yield samples
+
+
+def _pick_topic(bag: Bag, settings: ReadSettings) -> str:
+    kinds = {"joint": [JOINT_STATE], "": [JOINT_STATE, *POSES]}.get(settings.space, list(POSES))
+    topics = [topic for topic, kind in bag.types.items() if kind in kinds]
+    has_tf = TF in bag.types.values() and settings.space != "joint"
+    tf = f"; or read /tf with {option('frame')} and {option('tool')}" * has_tf
+    if not topics:
+        listed = ", ".join(f"{topic} ({kind})" for topic, kind in bag.types.items()) or "nothing"
+        frames = f", among {', '.join(Tree(bag, 0).frames)}" if has_tf else ""
+        raise DemonstrationError(
+            f"has no {settings.space or 'joint state or pose'} topic; it holds {listed}{tf}{frames}"
+        )
+    return choose("joint state or pose topic", topics, settings.topic, tf)
+
+
+def _joints(bag: Bag, topic: str, select: list[str]) -> Samples:
+    # A topic may mix an arm's messages with a gripper's: rows are kept by their list of names.
+    tables: dict[tuple[str, ...], array[float]] = {}
+    for number, (_, received, data) in enumerate(bag.raw([topic]), 1):
+        message = bag.decode(topic, data)
+        if number == 1:
+            origin = received
+        if len(message.position) == len(message.name):
+            rows = tables.setdefault(tuple(message.name), array("d"))
+            rows.extend((number, (received - origin) * 1e-9, seconds(message.header.stamp, origin)))
+            rows.extend(message.position.tolist())
+    names = list(dict.fromkeys(name for key in tables for name in key))
+    if not names:
+        raise DemonstrationError(f"the messages on {topic} hold no named positions")
+    picked = pick_joints(names, select)
+    parts = [
+        np.frombuffer(rows).reshape(-1, 3 + len(key))[
+            :, [0, 1, 2, *(3 + key.index(name) for name in picked.values())]
+        ]
+        for key, rows in tables.items()
+        if set(key) >= set(picked.values())
+    ]
+    if not parts:
+        arm = select or any(map(UR_JOINT.fullmatch, names))
+        hint = "" if arm else f"; name the arm's joints with {option('select')}"
+        raise DemonstrationError(f"no message on {topic} holds all of {', '.join(picked)}{hint}")
+    table = np.concatenate(parts)
+    samples = _samples(table[np.argsort(table[:, 0], kind="stable")], "joint", topic)
+    samples.joint_names = tuple(picked)
+    return samples
+
+
+def _poses(bag: Bag, topic: str, wanted_frame: str) -> Samples:
+    parts, rows, frame = attrgetter(*POSES[bag.types[topic]]), array("d"), ""
+    for number, (_, received, data) in enumerate(bag.raw([topic]), 1):
+        message = bag.decode(topic, data)
+        header = getattr(message, "header", None)
+        if number == 1:
+            origin, frame = received, header.frame_id if header else ""
+        if header and header.frame_id != frame:
+            raise DemonstrationError(
+                f"{topic} message {number}: the frame changes from {frame!r} to {header.frame_id!r}"
+            )
+        stamp = seconds(header.stamp, origin) if header else 0.0
+        rows.extend((number, (received - origin) * 1e-9, stamp, *pose_numbers(*parts(message))))
+    samples = _samples(np.frombuffer(rows).reshape(-1, 10), "pose", topic)
+    frame = frame.lstrip("/")
+    samples.frame = wanted_frame.lstrip("/") or frame
+    if frame and frame != samples.frame:
+        T_wanted_own, known = Tree(bag, origin).lookup(samples.frame, frame, samples.times)
+        samples.states = np.column_stack(rotations.compose(T_wanted_own.T, samples.states.T))
+        samples.keep(known)
+    return samples
+
+
+def _from_tf(bag: Bag, settings: ReadSettings) -> Samples:
+    if settings.space == "joint" or TF not in bag.types.values():
+        raise DemonstrationError(f"{option('tool')} reads poses, and needs /tf in the bag")
+    tree, frame, tool = Tree(bag, 0), settings.frame.lstrip("/"), settings.tool.lstrip("/")
+    if not frame:
+        raise DemonstrationError(
+            f"give {option('frame')}, in which {tool} is wanted: one of {', '.join(tree.frames)}"
+        )
+    times = tree.times(frame, tool)
+    states, known = tree.lookup(frame, tool, times)
+    samples = Samples(times, states, "pose", np.arange(len(times)) + 1, "/tf sample", frame)
+    samples.keep(known)
+    return samples
+
+
+def _samples(table: np.ndarray, space: str, topic: str) -> Samples:
+    """From rows of: message number, time of receipt, stamp, state."""
+    times = better_clock(table[:, 2], table[:, 1])
+    return Samples(times, table[:, 3:], space, table[:, 0].astype(int), f"{topic} message")

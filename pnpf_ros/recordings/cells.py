@@ -1,0 +1,141 @@
+"""The rows of a text file or spreadsheet as cells, and where its table begins."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
+
+from pnpf_ros.core.demonstration import MAX_SAMPLES
+from pnpf_ros.core.errors import DemonstrationError, require
+from pnpf_ros.recordings.names import UNITS
+from pnpf_ros.recordings.samples import check_count
+
+HEAD_ROWS = 200  # the table must begin within these
+MAX_BYTES = 8 << 30
+_NUMBER = re.compile(r"\s*[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)\s*", re.IGNORECASE)
+Rows = Iterator[list[str]]
+
+
+class Head(NamedTuple):
+    """The column names, if any, and the index of the first row of data."""
+
+    names: list[str]
+    start: int
+
+
+def read_rows(path: Path) -> Rows:
+    """Yield the cells of each line of a text table, or each row of a workbook's only table."""
+    yield from (_sheet_rows if path.suffix.lower() == ".xlsx" else _text_rows)(path)
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number, with a decimal point or comma."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_blank(row: list[str]) -> bool:
+    """Whether a row is empty or a comment."""
+    text = "".join(row).lstrip()
+    return not text or (text.startswith(("#", "```")) and not any(map(is_number, row[1:2])))
+
+
+def find_head(rows: list[list[str]]) -> Head:
+    """Find the header below any title rows, and join a row of units to it."""
+    filled = [[cell for cell in row if cell.strip()] for row in rows]
+    counts = [sum(map(is_number, cells)) for cells in filled]
+    data = [
+        i
+        for i, cells in enumerate(filled)
+        if (2 * counts[i] > len(cells) or counts[i] > 2) and not cells[0].lstrip().startswith("#")
+    ]
+    if not data:
+        raise DemonstrationError(
+            f"has no rows of numbers in its first {HEAD_ROWS} lines" if any(filled) else "is empty"
+        )
+    first = max(data[:3], key=lambda i: len(rows[i]))  # a lone number may stand among the titles
+    above = [i for i in range(first) if filled[i] and not counts[i]]
+    units = [i for i in above[-1:] if _is_units(filled[i]) and len(above) > 1]
+    fitting = [i for i in above if i not in units and _fits(rows[i], rows[first])]
+    if not fitting:
+        if above and len(filled[above[-1]]) > 1 and not is_blank(rows[above[-1]]):
+            raise DemonstrationError(
+                f"line {above[-1] + 1} has {len(filled[above[-1]])} names, "
+                f"but line {first + 1} has {len(rows[first])} cells"
+            )
+        return Head([], data[0])
+    header = max(fitting, key=lambda i: (len(set(filled[i])), i))
+    names = list(rows[header])
+    for i, unit in enumerate(rows[units[0]][: len(names)] if units else []):
+        names[i] += f" [{bare}]" if (bare := unit.strip("[]() -")) else ""
+    return Head(names, max([header, *units]) + 1)
+
+
+def _is_units(cells: list[str]) -> bool:
+    return any(cell.strip("[]() ").lower() in UNITS for cell in cells)
+
+
+def _fits(header: list[str], row: list[str]) -> bool:
+    return not any(header[len(row) :]) and not any(row[len(header) :])
+
+
+def _text_rows(path: Path) -> Rows:
+    _check_size(path)
+    with path.open(encoding="utf-8-sig", errors="replace") as stream:
+        head = stream.read(1 << 20)
+        if "\0" in head:
+            raise DemonstrationError("is not UTF-8 text, nor a bag, .npy, .npz or .xlsx file")
+        lines = head.split("\n")[:HEAD_ROWS]
+        separator = max("\t;,| ", key=partial(_share_of_numbers, lines))
+        stream.seek(0)
+        if separator == " ":
+            yield from (line.replace('"', "").replace("# ", "#").split() for line in stream)
+            return
+        reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+        try:
+            yield from reader
+        except csv.Error as error:
+            raise DemonstrationError(f"line {reader.line_num}: {error}") from error
+
+
+def _share_of_numbers(lines: list[str], separator: str) -> float:
+    """How well a separator does: the share of each line that it turns into numbers."""
+    share = 0.0
+    for line in lines[-20:] + lines[:20]:
+        cells = re.findall(f'"[^"]*"|[^{separator}]+', line[:4000].strip())
+        if len(cells) > 1:
+            share += sum(is_number(cell.strip('"')) for cell in cells) / len(cells)
+    return share
+
+
+def _check_size(path: Path) -> None:
+    size = path.stat().st_size
+    if size > MAX_BYTES:
+        raise DemonstrationError(f"is larger than {MAX_BYTES >> 30} GB, the limit for a table")
+    if size > 2 * MAX_SAMPLES:
+        with path.open("rb") as stream:
+            lines = -HEAD_ROWS
+            for block in iter(partial(stream.read, 1 << 20), b""):
+                lines += block.count(b"\n")
+                check_count(lines)
+
+
+def _sheet_rows(path: Path) -> Rows:
+    openpyxl = require("openpyxl", "train")
+    try:
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+            sheets = [s for s in book.worksheets if any(map(any, islice(s.values, HEAD_ROWS)))]
+            if len(sheets) > 1:
+                titles = ", ".join(sheet.title for sheet in sheets)
+                raise DemonstrationError(f"has several sheets ({titles}); save each by itself")
+            width = 0
+            for row in sheets[0].values if sheets else ():
+                width = max(width, len(row))
+                yield ["" if v is None else str(v) for v in row] + [""] * (width - len(row))
+    except (BadZipFile, KeyError, ValueError, ParseError) as error:
+        raise DemonstrationError(f"is damaged, or no Excel workbook ({error})") from error

@@ -1,0 +1,87 @@
+"""What the name of a column says: its role, the topic it belongs to, and its unit."""
+
+import re
+from typing import NamedTuple
+
+from pnpf_ros.recordings.joints import UR_JOINT, UR_JOINTS
+
+TIME_NAMES = ("field.header.stamp", "%time", "__time", "t", "time", "timestamp", "stamp", "sec")
+PART_NAMES = ("demo", "demonstration", "demo_id", "trial", "episode")
+_SPELLINGS = {
+    "m": "meter meters metre metres",
+    "cm": "centimeters centimetres",
+    "mm": "millimeters millimetres",
+    "in": "inch inches",
+    "rad": "radian radians",
+    "deg": "° degree degrees",
+    "s": "sec secs second seconds",
+    "ms": "msec millis milliseconds",
+    "us": "µs microseconds",
+    "ns": "nanoseconds",
+}
+UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in [unit, *words.split()]}
+_ALIASES = {"time_stamp": "time", "elapsed": "time", "elapsed_time": "time", "seconds": "time"}
+_UNIT = re.compile(r"(.+?)\s*[\[(]\s*([^\d\])][^\])]*?)\s*[\])]|(.+?)[ _](\w+)")
+_SEP = r"(?:^|[./_:])"
+_NOT_A_STATE = re.compile(
+    _SEP + r"(v|f|linear|angular|vel\w*|speed|twist|force|torque|wrench|effort|acc\w*|gyro|mag\w*)"
+    r"(?:$|[./_:])"
+)
+_TURN = r"(?:q|quat|quaternion|ori|orientation|rot|rotation)[./_]?"
+# In turn: the pattern's end, and the role, in which {} is the pattern's last group.
+_ROLES = [
+    (re.compile(f"(.*?){_SEP}{pattern}"), role)
+    for pattern, role in [
+        (_TURN + "([xyzw])", "q{}"),
+        (r"(?:(?:orientation|rotation)[./_])?(roll|pitch|yaw)(?:_rad)?", "{}"),
+        (r"(?:r|rotvec)_?([xyz])", "r{}"),
+        (r"(?:(?:p|t|pos|position|translation|point)[./_]?)?([xyz])", "{}"),
+        (r"(?:q|quat|quaternion)_?(\d+)", "q#{}"),
+        (r"(?:j|joint)_?(\d+)", "joint#{}"),
+        (r"x_?(\d+)", "x#{}"),
+    ]
+]
+_UR_VECTOR = re.compile(r"(actual|target)_(q|tcp_pose)_([0-5])")
+_JOINT_POSITION = re.compile(r"(?:(/.*)/)?(.+?)[./](?:position|pos)")
+
+
+class Column(NamedTuple):
+    """A column's name taken apart.
+
+    Attributes:
+        name: In lower case and without the unit.
+        role: `x`, `qw`, `rx`, `roll` and the like; `q#2` for a numbered one; `=NAME` for a joint;
+            empty where the name says nothing.
+        group: The topic or prefix before the role.
+        unit: As the name gives it, or empty.
+    """
+
+    name: str
+    role: str
+    group: str
+    unit: str
+
+
+def parse_name(text: str) -> Column:
+    """Take a column's name apart."""
+    name, unit = text.strip().lstrip("#'").strip().lower(), ""
+    if (found := _UNIT.fullmatch(name)) and (found[2] or found[4] in UNITS):
+        name, unit = found[1] or found[3], found[2] or found[4]
+    name = re.sub(r"\[(\d+)\]", r"_\1", re.sub(r"[\s-]+", "_", name))
+    name, unit = _ALIASES.get(name, name), UNITS.get(unit, unit)
+    if found := _UR_VECTOR.fullmatch(name):
+        index = int(found[3])
+        if found[2] == "q":
+            return Column(name, "=" + UR_JOINTS[index], found[1], unit)
+        return Column(name, ("x", "y", "z", "rx", "ry", "rz")[index], found[1], unit)
+    if found := _JOINT_POSITION.fullmatch(name):
+        return Column(name, "=" + found[2], found[1] or "", unit)
+    if _NOT_A_STATE.search(name):
+        return Column(name, "", "", unit)
+    if UR_JOINT.fullmatch(joint := name.removesuffix("_position").removesuffix("_pos")):
+        return Column(name, "=" + joint, "", unit)
+    for pattern, role in _ROLES:
+        if found := pattern.fullmatch(name):
+            group = re.sub(r"([./](pose|transform))+$", "", found[1])
+            return Column(name, role.format(found[2]), group, unit)
+    return Column(name, "", "", unit)

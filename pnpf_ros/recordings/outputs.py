@@ -1,0 +1,80 @@
+"""Writing tables that the reader takes back, and keeping outputs away from recordings."""
+
+import csv
+import io
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+
+from pnpf_ros.core.errors import PnpfError
+from pnpf_ros.core.files import write_atomically
+from pnpf_ros.core.ops import Array
+from pnpf_ros.recordings.joints import UR_JOINTS
+
+POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
+ROLLOUT_COLUMNS = ("t", "pnpf_phase")
+
+
+def state_columns(space: str, width: int, joint_names: Sequence[str] = ()) -> list[str]:
+    """Column names from which the reader knows a state's space and joints."""
+    if space == "joint":
+        named = [name if name in UR_JOINTS else f"{name}/position" for name in joint_names]
+        return named or [f"joint{i + 1}" for i in range(width)]
+    if space == "pose" or width in (2, 3):
+        return list(POSE_COLUMNS[:width])
+    return [f"x{i + 1}" for i in range(width)]
+
+
+def write_table(
+    path: Path, names: Sequence[str], numbers: Array, frame: str = "", *, overwrite: bool
+) -> None:
+    """Write `numbers` (N, len(names)) as CSV, atomically, with a `frame` column if one is given."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_as_text, [*names, *["frame"] * bool(frame)]))
+    label = [_as_text(frame)] * bool(frame)
+    writer.writerows([*(f"{x:.10g}" for x in row), *label] for row in np.asarray(numbers).tolist())
+    with write_atomically(path, overwrite=overwrite) as stream:
+        stream.write(text.getvalue().encode())
+
+
+def is_model(path: Path) -> bool:
+    """Whether a file is one of our models, of any version."""
+    try:
+        with ZipFile(path) as archive:
+            return "header.npy" in archive.namelist()
+    except (OSError, BadZipFile):
+        return False
+
+
+def is_rollout(path: Path) -> bool:
+    """Whether a file is a path that `pnpf rollout` wrote."""
+    return begins_with(path, ",".join(ROLLOUT_COLUMNS))
+
+
+def begins_with(path: Path, text: str) -> bool:
+    """Whether `path` is a file that starts with `text`."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return stream.read(len(text)) == text.encode()
+
+
+def check_output(output: str, kind: str, is_kind: Callable[[Path], bool]) -> Path:
+    """The path to write a `kind` to. It may replace an earlier one of its kind, nothing else."""
+    path = Path(output).expanduser()
+    try:
+        if not path.parent.is_dir():
+            raise PnpfError(f"cannot write {path}: there is no folder {path.parent}")
+        if path.exists() and not (path.is_file() and is_kind(path)):
+            raise PnpfError(f"{path} exists and is no {kind}, so it stays; choose another name")
+    except OSError as error:
+        raise PnpfError(f"cannot write {path}: {error.strerror}") from error
+    return path
+
+
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a name as a formula."""
+    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

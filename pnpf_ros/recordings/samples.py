@@ -1,0 +1,128 @@
+"""From the samples of any reader to a demonstration: stamps, wraps, glitches and trimming."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pnpf_ros.core.demonstration import MAX_SAMPLES, QUATERNION_TOLERANCE, Demonstration
+from pnpf_ros.core.errors import DemonstrationError
+from pnpf_ros.core.ops import Array
+from pnpf_ros.recordings.options import ReadSettings, option
+
+JITTER = 4  # usual steps by which a stamp may be out of order
+STILL = 0.02  # of the motion's range: a smaller change across a hole hides nothing
+GLITCH = 0.2  # rad between an all-zero joint state and both its neighbours
+
+
+@dataclass
+class Samples:
+    """States in SI units as they stand in a file, with where each stands.
+
+    Attributes:
+        times: (N,) seconds; they may repeat or be slightly out of order.
+        states: (N, d), as in `Demonstration`.
+        places: (N,) the number of each sample's line, row or message.
+        place: What `places` counts.
+        part: Which of a file's several demonstrations this is, or empty.
+    """
+
+    times: Array
+    states: Array
+    space: str
+    places: Any
+    place: str
+    frame: str = ""
+    joint_names: tuple[str, ...] = ()
+    part: str = ""
+
+    def refuse(self, bad: Any, fault: str) -> None:
+        """Raise for the first sample that the (N,) mask `bad` marks."""
+        if bad.any():
+            where = f"{self.part}, {self.place} {self.places[bad.argmax()]}".lstrip(", ")
+            raise DemonstrationError(f"{where}: {fault}")
+
+    def keep(self, rows: Any) -> None:
+        """Keep the samples that a mask or an index array picks."""
+        self.times, self.states, self.places = (
+            values[rows] for values in (self.times, self.states, self.places)
+        )
+
+
+def check_count(count: int) -> None:
+    """Refuse more samples than one task may have."""
+    if count > MAX_SAMPLES:
+        raise DemonstrationError(f"more than {MAX_SAMPLES:,} samples, the limit for one task")
+
+
+def better_clock(stamps: Array, received: Array) -> Array:
+    """Header stamps, which have no transport jitter, unless the publisher did not fill them in."""
+    return stamps if len(stamps) > 1 and stamps[-1] != stamps[0] else received
+
+
+def to_demonstration(samples: Samples, source: str, settings: ReadSettings) -> Demonstration:
+    """Tidy the samples of the file `source`. The result's times count from 0."""
+    samples.refuse(~np.isfinite(samples.times), "the time is NaN or infinite")
+    _order(samples)
+    samples.keep((samples.times >= settings.begin) & (samples.times <= (settings.end or np.inf)))
+    if len(samples.times) < 2:
+        raise DemonstrationError(
+            f"{option('begin')} and {option('end')} leave fewer than 2 samples of the recording"
+        )
+    samples.refuse(~np.isfinite(samples.states).all(axis=1), "a value is NaN or infinite")
+    if samples.space == "pose":
+        error = abs(np.linalg.norm(samples.states[:, 3:], axis=1) - 1) > QUATERNION_TOLERANCE
+        shown = np.round(samples.states[error.argmax(), 3:], 4).tolist()
+        samples.refuse(error, f"the quaternion {shown} is not of unit length, so is no rotation")
+    if samples.space == "joint":
+        _drop_zero_glitches(samples)
+        samples.states = np.unwrap(samples.states, axis=0)
+    _refuse_holes(samples, settings.max_gap)
+    return Demonstration(
+        samples.times - samples.times[0],
+        samples.states,
+        samples.space,
+        samples.frame,
+        samples.joint_names,
+        f"{source}, {samples.part}" if samples.part else source,
+    )
+
+
+def _order(samples: Samples) -> None:
+    if len(samples.times) < 2:
+        raise DemonstrationError(f"{samples.part} has fewer than 2 samples".strip())
+    steps = np.diff(samples.times, prepend=samples.times[0])
+    if not steps.any():
+        raise DemonstrationError(f"all stamps are equal; give the period with {option('dt')}")
+    usual = np.median(steps[steps > 0]) if (steps > 0).any() else 0.0
+    samples.refuse(
+        steps < -JITTER * usual,
+        "time runs backwards. A clock was reset, or several recordings were joined: "
+        "split them, or number them in a column named demo",
+    )
+    if (steps[1:] <= 0).any():
+        samples.keep(np.unique(samples.times, return_index=True)[1])
+    samples.times = samples.times - samples.times[0]
+
+
+def _drop_zero_glitches(samples: Samples) -> None:
+    """UR drivers are known to slip an all-zero joint state in between real ones."""
+    size = abs(samples.states).max(axis=1)
+    if samples.states.shape[1] >= 6 and not size.all():
+        beside = np.pad(size, 1, mode="reflect")
+        samples.keep((size > 0) | (np.minimum(beside[:-2], beside[2:]) < GLITCH))
+
+
+def _refuse_holes(samples: Samples, max_gap: float) -> None:
+    steps = np.diff(samples.times, prepend=samples.times[0])
+    holes = steps > max(max_gap, JITTER * float(np.median(steps[1:])))
+    if holes.any():
+        states = samples.states[:, :3] if samples.space == "pose" else samples.states
+        moves = abs(np.diff(states, axis=0, prepend=states[:1])).max(axis=1)
+        holes &= moves > STILL * np.ptp(states, axis=0).max()
+        samples.refuse(
+            holes,
+            f"{steps[holes.argmax()]:.3g} s of motion are missing before this sample. Cut the "
+            f"recording with {option('begin')} or {option('end')}, or accept a straight line "
+            f"there with {option('max_gap')}",
+        )
