@@ -4,7 +4,19 @@ from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
 
-NODES = ["controller", "guard", "simulator", "rtde_bridge", "tags", "recorder", "trainer", "viewer"]
+NODES = [
+    "bag",
+    "camera",
+    "controller",
+    "guard",
+    "recorder",
+    "rtde_bridge",
+    "simulator",
+    "tags",
+    "trainer",
+    "ur_driver_bridge",
+    "viewer",
+]
 manifest = ElementTree.parse("package.xml")
 
 data_files = [
@@ -27,8 +39,10 @@ setup(
     zip_safe=False,
     # The floors are Ubuntu 22.04's, so that pip leaves a ROS system's own versions in place.
     install_requires=[
+        "jinja2>=3.0",
         "matplotlib>=3.5",
         "numpy>=1.21",
+        "openpyxl>=3.0",
         "psutil>=5.9",
         "pyyaml>=5.4",
         "rosbags>=0.11",
