@@ -1,0 +1,5 @@
+"""The guard's settings."""
+
+from pnpf_ros.robot.settings import ArmSettings
+
+SETTINGS = (ArmSettings,)

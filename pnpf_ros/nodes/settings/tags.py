@@ -1,0 +1,5 @@
+"""The tags node's settings."""
+
+from pnpf_ros.robot.settings import ArmSettings
+
+SETTINGS = (ArmSettings,)

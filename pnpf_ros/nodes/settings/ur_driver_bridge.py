@@ -1,0 +1,5 @@
+"""The UR driver bridge's settings."""
+
+from pnpf_ros.robot.settings import ArmSettings
+
+SETTINGS = (ArmSettings,)

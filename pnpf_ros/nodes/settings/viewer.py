@@ -1,0 +1,5 @@
+"""The viewer node's settings."""
+
+from pnpf_ros.robot.settings import ArmSettings
+
+SETTINGS = (ArmSettings,)

@@ -1,0 +1,60 @@
+"""The name of every topic and service. Imports no ROS."""
+
+from typing import NamedTuple
+
+NAMESPACE = "/pnpf"
+CONTROLLER = "/pnpf/controller"
+
+START = "/pnpf/start"
+STOP = "/pnpf/stop"
+RESET_PHASE = "/pnpf/reset_phase"
+GO_TO_START = "/pnpf/go_to_start"
+
+PHASE = "/pnpf/phase"  # Float64, every tick
+STATUS = "/pnpf/status"  # DiagnosticStatus, at 10 Hz and on each change
+TWIST = "/pnpf/twist"  # TwistStamped in base, every tick
+JOURNAL = "/pnpf/journal"  # String: the controller's calls to its run; only with bag:=DIR
+PRESENCE = "/pnpf/presence"  # String: each controller's own random name
+DIAGNOSTICS = "/diagnostics"
+TASK_FRAME = "/pnpf/task_frame"  # PoseStamped in base or base_link
+OBSTACLES = "/pnpf/obstacles"  # MarkerArray in base or base_link
+TAGS_PROBLEM = "/pnpf/tags/problem"  # String, latched: why tags give no pose, or empty
+
+# The simulator's true scene has its own names, so that it never steers a real arm.
+SIM_TASK_FRAME = "/pnpf/sim/task_frame"  # PoseStamped
+SIM_OBSTACLES = "/pnpf/sim/obstacles"  # MarkerArray
+SIM_PUSH = "/pnpf/sim/push"  # Twist: a displacement of the tool in base, m and rad
+SIM_GUIDE = "/pnpf/sim/guide"  # PoseStamped: where a hand pulls the tool during freedrive
+SIM_MOVE_BOARD = "/pnpf/sim/move_board"  # PoseStamped: the task frame's new pose
+SIM_MOVE_OBSTACLES = "/pnpf/sim/move_obstacles"  # MarkerArray: adds, moves or deletes
+SIM_SPEED_SLIDER = "/pnpf/sim/speed_slider"  # Float64, percent
+SIM_PROTECTIVE_STOP = "/pnpf/sim/protective_stop"  # SetBool service
+
+
+class Link(NamedTuple):
+    """The topics through which one back end is reached."""
+
+    joint_states: str  # JointState
+    commands: str  # Float64MultiArray: six joint speeds in rad/s
+    speed_scaling: str  # Float64, percent
+    program_running: str  # Bool, latched
+    safety_mode: str  # UInt8 in UR's numbering, latched
+    tcp_pose: str  # PoseStamped in base
+    freedrive: str  # Bool, a keep-alive
+    problem: str  # String, latched: why the back end cannot move the arm, or empty
+    requests: str  # Float64MultiArray from the controller to the guard: see `robot.guard`
+    heartbeat: str  # Float64MultiArray from the guard to the controller
+
+
+def link(robot: str) -> Link:
+    """The topics of `sim`, `rtde` or `ur_driver`. No two back ends share one."""
+    ours = Link(*(f"{NAMESPACE}/{robot}/{name}" for name in Link._fields))
+    if robot != "ur_driver":
+        return ours
+    return ours._replace(
+        joint_states="/joint_states",
+        commands="/forward_velocity_controller/commands",
+        speed_scaling="/speed_scaling_state_broadcaster/speed_scaling",
+        program_running="/io_and_status_controller/robot_program_running",
+        tcp_pose="/tcp_pose_broadcaster/pose",
+    )

@@ -1,0 +1,114 @@
+"""The settings of the arm and of a run. Imports nothing heavy, as every launch reads it."""
+
+from dataclasses import dataclass
+
+from pnpf_ros.core.errors import SettingError
+from pnpf_ros.core.settings import Settings, setting
+from pnpf_ros.robot.ur import UR_MODELS
+
+TIMEOUT = 0.1  # s without a joint state, a command or a sign of the guard: the arm is stopped
+
+
+@dataclass(frozen=True)
+class ArmSettings(Settings):
+    """Which arm it is, and how it is reached."""
+
+    robot: str = setting("sim", "The back end.", choices=("sim", "ur_driver", "rtde"))
+    ur_type: str = setting("ur10", "The arm's model.", choices=tuple(UR_MODELS))
+    tf_prefix: str = setting("", "The driver's prefix of every joint and frame name.")
+    calibration: str = setting("", "The arm's file from ur_calibration; empty for nominal values.")
+    tool_offset: tuple[float, ...] = setting(
+        (0.0,) * 6,
+        "The tool centre point in tool0, as on the pendant: x, y, z and a rotation vector.",
+        unit="m, rad",
+        low=-6.3,
+        high=6.3,
+    )
+
+
+@dataclass(frozen=True)
+class SceneSettings(Settings):
+    """Where the task frame and the obstacles come from."""
+
+    tags: bool = setting(False, "Track the task frame and the obstacles with AprilTags.")
+    task_frame: tuple[float, ...] = setting(
+        (0.0,) * 7,
+        "A fixed task frame in base: x, y, z and a quaternion xyzw. All zeros: none is given.",
+        unit="m",
+        low=-10.0,
+        high=10.0,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if any(self.task_frame) and abs(sum(v * v for v in self.task_frame[3:]) - 1) > 0.04:
+            raise SettingError(f"task_frame must end in a unit quaternion, not {self.task_frame}")
+
+
+@dataclass(frozen=True)
+class LimitSettings(Settings):
+    """What no command exceeds."""
+
+    max_tool_speed: float = setting(0.25, "Top speed of the tool.", unit="m/s", low=0.001, high=2.0)
+    max_tool_turn: float = setting(
+        1.5, "Top angular speed of the tool.", unit="rad/s", low=0.01, high=6.3
+    )
+    max_joint_speed: float = setting(
+        1.5,
+        "Top speed of a joint, where the arm's own is higher.",
+        unit="rad/s",
+        low=0.01,
+        high=6.3,
+    )
+    max_joint_acceleration: float = setting(
+        5.0, "Top acceleration of a joint.", unit="rad/s^2", low=0.1, high=40.0
+    )
+    workspace: tuple[float, ...] = setting(
+        (-2.0, -2.0, -2.0, 2.0, 2.0, 2.0),
+        "The box in base that the tool stays in: least x, y, z, then greatest x, y, z.",
+        unit="m",
+        low=-10.0,
+        high=10.0,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if any(self.workspace[i] >= self.workspace[i + 3] for i in range(3)):
+            raise SettingError(
+                f"workspace is the least x, y, z, then the greatest; {self.workspace} is empty"
+            )
+
+
+@dataclass(frozen=True)
+class TaskSettings(Settings):
+    """Which task it is."""
+
+    model: str = setting("", "The model file.")
+
+
+@dataclass(frozen=True)
+class RunSettings(Settings):
+    """How a task is run."""
+
+    rate: float = setting(50.0, "Control ticks a second.", unit="Hz", low=25.0, high=500.0)
+    speed: float = setting(1.0, "Speed, as a multiple of the demonstrated one.", low=0.05, high=4.0)
+    cycles: int = setting(1, "Laps of a periodic task; 0 runs until stopped.", low=0, high=10**6)
+    autostart: bool = setting(
+        True, "On the simulator, run at launch and after reset_phase. A real arm never does."
+    )
+    max_start_distance: float = setting(
+        0.1, "How far from a demonstrated start a run may begin.", unit="m", low=0.001, high=2.0
+    )
+    max_start_angle: float = setting(
+        0.5, "The same for the tool's orientation, or a joint.", unit="rad", low=0.01, high=3.2
+    )
+    max_tcp_error: float = setting(
+        0.01, "How far the robot's own TCP may lie from ours.", unit="m", low=0.0005, high=0.1
+    )
+    use_tcp_pose: bool = setting(False, "Steer by the robot's own TCP pose, not by our kinematics.")
+    stale_frame: str = setting(
+        "hold", "What a run does when the task frame is no longer sent.", choices=("hold", "stop")
+    )
+    frame_timeout: float = setting(
+        1.0, "The age at which a task frame is stale.", unit="s", low=0.05, high=3600.0
+    )
