@@ -20,6 +20,14 @@ TASK_FRAME = "/pnpf/task_frame"  # PoseStamped in base or base_link
 OBSTACLES = "/pnpf/obstacles"  # MarkerArray in base or base_link
 TAGS_PROBLEM = "/pnpf/tags/problem"  # String, latched: why tags give no pose, or empty
 
+RECORD_START = "/pnpf/recorder/start"  # Trigger
+RECORD_STOP = "/pnpf/recorder/stop"  # Trigger: saves the demonstration
+RECORD_DISCARD = "/pnpf/recorder/discard"  # Trigger: sets the current or last one aside
+RECORD_STATUS = "/pnpf/recorder/status"  # DiagnosticStatus, latched
+TRAIN_START = "/pnpf/trainer/start"  # Trigger
+TRAIN_CANCEL = "/pnpf/trainer/cancel"  # Trigger
+TRAIN_STATUS = "/pnpf/trainer/status"  # DiagnosticStatus, latched: with the stage and percent
+
 # The simulator's true scene has its own names, so that it never steers a real arm.
 SIM_TASK_FRAME = "/pnpf/sim/task_frame"  # PoseStamped
 SIM_OBSTACLES = "/pnpf/sim/obstacles"  # MarkerArray
