@@ -58,7 +58,8 @@ def _unpack(archive: Any, topic: str) -> list[tuple[str, Any, Any]]:
         columns = {key: array for key, array in arrays.items() if array.ndim == 1}
         if len({len(array) for array in columns.values()}) != 1:
             raise DemonstrationError("holds neither a table nor columns of one length")
-        return [("", np.rec.fromarrays(list(columns.values()), names=list(columns)), None)]
+        fields = [(key, array.dtype) for key, array in columns.items()]
+        return [("", np.rec.fromarrays(list(columns.values()), dtype=fields), None)]
     if topic or len({key.rstrip("0123456789") for key in tables}) > 1:  # not demo_1, demo_2, ...
         tables = [choose("array", tables, topic)]
     return [(key, arrays[key], arrays.get(clock or "")) for key in tables]

@@ -1,19 +1,20 @@
 """Demonstrations from a bag's joint states, pose topics or `/tf`."""
 
-from array import array
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pnpf_ros.core import rotations
 from pnpf_ros.core.errors import DemonstrationError
+from pnpf_ros.recordings.bag_tables import Label, read_topic
 from pnpf_ros.recordings.bagfile import TF, Bag, open_bag
 from pnpf_ros.recordings.joints import UR_JOINT, pick_joints
 from pnpf_ros.recordings.options import ReadSettings, choose, option, words
 from pnpf_ros.recordings.samples import Samples, better_clock
-from pnpf_ros.recordings.transforms import Tree, pose_numbers, seconds
+from pnpf_ros.recordings.transforms import Tree, pose_numbers
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
 # Where each message type keeps its position and its orientation.
@@ -38,7 +39,7 @@ def read_bag(paths: Sequence[Path], settings: ReadSettings) -> Iterator[Samples]
     if settings.space == "euclidean" and samples.space == "pose":
         samples.space, samples.states = "euclidean", samples.states[:, :3]
     if settings.dt:
-        samples.times = np.arange(len(samples.times)) * settings.dt
+        samples.times = np.arange(len(samples.times), dtype=np.float64) * settings.dt
     yield samples
 
 
@@ -49,7 +50,7 @@ def _pick_topic(bag: Bag, settings: ReadSettings) -> str:
     tf = f"; or read /tf with {option('frame')} and {option('tool')}" * has_tf
     if not topics:
         listed = ", ".join(f"{topic} ({kind})" for topic, kind in bag.types.items()) or "nothing"
-        frames = f", among {', '.join(Tree(bag, 0).frames)}" if has_tf else ""
+        frames = f", among {', '.join(Tree(bag).frames)}" if has_tf else ""
         raise DemonstrationError(
             f"has no {settings.space or 'joint state or pose'} topic; it holds {listed}{tf}{frames}"
         )
@@ -58,23 +59,14 @@ def _pick_topic(bag: Bag, settings: ReadSettings) -> str:
 
 def _joints(bag: Bag, topic: str, select: list[str]) -> Samples:
     # A topic may mix an arm's messages with a gripper's: rows are kept by their list of names.
-    tables: dict[tuple[str, ...], array[float]] = {}
-    for number, (_, received, data) in enumerate(bag.raw([topic]), 1):
-        message = bag.decode(topic, data)
-        if number == 1:
-            origin = received
-        if len(message.position) == len(message.name):
-            rows = tables.setdefault(tuple(message.name), array("d"))
-            rows.extend((number, (received - origin) * 1e-9, seconds(message.header.stamp, origin)))
-            rows.extend(message.position.tolist())
+    found = read_topic(bag, topic, lambda message: (tuple(message.name), message.position.tolist()))
+    tables = {names: rows for (names, count), rows in found.items() if count == len(names)}
     names = list(dict.fromkeys(name for key in tables for name in key))
     if not names:
         raise DemonstrationError(f"the messages on {topic} hold no named positions")
     picked = pick_joints(names, select)
     parts = [
-        np.frombuffer(rows).reshape(-1, 3 + len(key))[
-            :, [0, 1, 2, *(3 + key.index(name) for name in picked.values())]
-        ]
+        rows[:, [0, 1, 2, *(3 + key.index(name) for name in picked.values())]]
         for key, rows in tables.items()
         if set(key) >= set(picked.values())
     ]
@@ -89,24 +81,22 @@ def _joints(bag: Bag, topic: str, select: list[str]) -> Samples:
 
 
 def _poses(bag: Bag, topic: str, wanted_frame: str) -> Samples:
-    parts, rows, frame = attrgetter(*POSES[bag.types[topic]]), array("d"), ""
-    for number, (_, received, data) in enumerate(bag.raw([topic]), 1):
-        message = bag.decode(topic, data)
-        header = getattr(message, "header", None)
-        if number == 1:
-            origin, frame = received, header.frame_id if header else ""
-        if header and header.frame_id != frame:
-            raise DemonstrationError(
-                f"{topic} message {number}: the frame changes from {frame!r} to {header.frame_id!r}"
-            )
-        stamp = seconds(header.stamp, origin) if header else 0.0
-        rows.extend((number, (received - origin) * 1e-9, stamp, *pose_numbers(*parts(message))))
-    samples = _samples(np.frombuffer(rows).reshape(-1, 10), "pose", topic)
-    frame = frame.lstrip("/")
+    parts = attrgetter(*POSES[bag.types[topic]])
+
+    def extract(message: Any) -> tuple[Label, Sequence[float]]:
+        frame = message.header.frame_id.lstrip("/") if hasattr(message, "header") else ""
+        return (frame,), pose_numbers(*parts(message))
+
+    (frame, table), *others = ((k[0][0], t) for k, t in read_topic(bag, topic, extract).items())
+    for other, rows in others:
+        raise DemonstrationError(
+            f"{topic} message {rows[0, 0]:.0f}: the frame changes from {frame!r} to {other!r}"
+        )
+    samples = _samples(table, "pose", topic)
     samples.frame = wanted_frame.lstrip("/") or frame
     if frame and frame != samples.frame:
-        T_wanted_own, known = Tree(bag, origin).lookup(samples.frame, frame, samples.times)
-        samples.states = np.column_stack(rotations.compose(T_wanted_own.T, samples.states.T))
+        T_wanted_own, known = Tree(bag).lookup(samples.frame, frame, samples.times)
+        samples.states = np.column_stack(rotations.compose([*T_wanted_own.T], [*samples.states.T]))
         samples.keep(known)
     return samples
 
@@ -114,7 +104,7 @@ def _poses(bag: Bag, topic: str, wanted_frame: str) -> Samples:
 def _from_tf(bag: Bag, settings: ReadSettings) -> Samples:
     if settings.space == "joint" or TF not in bag.types.values():
         raise DemonstrationError(f"{option('tool')} reads poses, and needs /tf in the bag")
-    tree, frame, tool = Tree(bag, 0), settings.frame.lstrip("/"), settings.tool.lstrip("/")
+    tree, frame, tool = Tree(bag), settings.frame.lstrip("/"), settings.tool.lstrip("/")
     if not frame:
         raise DemonstrationError(
             f"give {option('frame')}, in which {tool} is wanted: one of {', '.join(tree.frames)}"

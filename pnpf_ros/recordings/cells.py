@@ -7,7 +7,7 @@ from contextlib import closing
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
@@ -58,7 +58,7 @@ def find_head(rows: list[list[str]]) -> Head:
         raise DemonstrationError(
             f"has no rows of numbers in its first {HEAD_ROWS} lines" if any(filled) else "is empty"
         )
-    first = max(data[:3], key=lambda i: len(rows[i]))  # a lone number may stand among the titles
+    first = max(data[:5], key=lambda i: len(filled[i]))  # a lone number may stand among the titles
     above = [i for i in range(first) if filled[i] and not counts[i]]
     units = [i for i in above[-1:] if _is_units(filled[i]) and len(above) > 1]
     fitting = [i for i in above if i not in units and _fits(rows[i], rows[first])]
@@ -77,7 +77,8 @@ def find_head(rows: list[list[str]]) -> Head:
 
 
 def _is_units(cells: list[str]) -> bool:
-    return any(cell.strip("[]() ").lower() in UNITS for cell in cells)
+    bare = {cell.strip("[]() -").lower() for cell in cells}
+    return bare == {""} or not bare.isdisjoint(UNITS)
 
 
 def _fits(header: list[str], row: list[str]) -> bool:
@@ -107,9 +108,10 @@ def _share_of_numbers(lines: list[str], separator: str) -> float:
     """How well a separator does: the share of each line that it turns into numbers."""
     share = 0.0
     for line in lines[-20:] + lines[:20]:
-        cells = re.findall(f'"[^"]*"|[^{separator}]+', line[:4000].strip())
+        cells = next(csv.reader([line[:4000].strip()], delimiter=separator))
+        cells = [cell for cell in cells if cell]
         if len(cells) > 1:
-            share += sum(is_number(cell.strip('"')) for cell in cells) / len(cells)
+            share += sum(is_number(cell.strip('" ')) for cell in cells) / len(cells)
     return share
 
 
@@ -125,14 +127,21 @@ def _check_size(path: Path) -> None:
                 check_count(lines)
 
 
+def _has_numbers(sheet: Any) -> bool:
+    rows = islice(sheet.values, HEAD_ROWS)
+    return any(sum(is_number(str(value)) for value in row) > 1 for row in rows)
+
+
 def _sheet_rows(path: Path) -> Rows:
     openpyxl = require("openpyxl", "train")
     try:
         with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-            sheets = [s for s in book.worksheets if any(map(any, islice(s.values, HEAD_ROWS)))]
+            sheets = [sheet for sheet in book.worksheets if _has_numbers(sheet)]
             if len(sheets) > 1:
                 titles = ", ".join(sheet.title for sheet in sheets)
-                raise DemonstrationError(f"has several sheets ({titles}); save each by itself")
+                raise DemonstrationError(
+                    f"has several sheets of numbers ({titles}); save each by itself"
+                )
             width = 0
             for row in sheets[0].values if sheets else ():
                 width = max(width, len(row))

@@ -5,16 +5,9 @@ from collections.abc import Sequence
 
 from pnpf_ros.core.errors import DemonstrationError
 from pnpf_ros.recordings.options import option
+from pnpf_ros.robot.ur import JOINTS
 
-UR_JOINTS = (
-    "shoulder_pan_joint",
-    "shoulder_lift_joint",
-    "elbow_joint",
-    "wrist_1_joint",
-    "wrist_2_joint",
-    "wrist_3_joint",
-)
-_STEMS = [name.removesuffix("_joint") for name in UR_JOINTS]
+_STEMS = [name.removesuffix("_joint") for name in JOINTS]
 UR_JOINT = re.compile(f"(?P<prefix>.*?)(?P<stem>{'|'.join(_STEMS)})(?:_joint)?", re.IGNORECASE)
 
 
@@ -34,7 +27,7 @@ def pick_joints(names: Sequence[str], select: Sequence[str] = ()) -> dict[str, s
         if missing := [name for name in select if name not in names]:
             raise DemonstrationError(f"has no {', '.join(missing)}; it has {', '.join(names)}")
         whole_ur = [name in ur and ur[name]["stem"].lower() for name in select] == _STEMS
-        return dict(zip(UR_JOINTS if whole_ur else select, select, strict=True))
+        return dict(zip(JOINTS if whole_ur else select, select, strict=True))
     # Many other arms have an elbow_joint; the shoulder and wrist names mark a UR.
     prefixes = sorted({m["prefix"] for m in ur.values() if m["stem"].lower() != "elbow"})
     if not prefixes:
@@ -50,4 +43,4 @@ def pick_joints(names: Sequence[str], select: Sequence[str] = ()) -> dict[str, s
             f"lacks the joint {', '.join(missing)}; "
             f"to read fewer joints, name them with {option('select')}"
         )
-    return {joint: found_as[stem] for joint, stem in zip(UR_JOINTS, _STEMS, strict=True)}
+    return {joint: found_as[stem] for joint, stem in zip(JOINTS, _STEMS, strict=True)}

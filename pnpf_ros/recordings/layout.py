@@ -109,10 +109,8 @@ def _find_state(columns: list[Column], settings: ReadSettings) -> tuple[Layout, 
     usable = {name: roles for name, roles in groups.items() if _holds(roles, settings.space)}
     if not usable:
         return _unrecognised(columns, settings), ""
-    plain = next((name for name in ("", "actual") if name in usable), None)
-    group = plain if plain is not None and not settings.topic else None
-    if group is None:
-        group = choose("motion", list(usable), settings.topic.lower())
+    plain: list[str] = [name for name in ("", "actual") if name in usable and not settings.topic]
+    group = plain[0] if plain else choose("motion", list(usable), settings.topic.lower())
     roles = usable[group]
     if "x" in roles and settings.space != "joint":
         # An orientation whose prefix differs from the position's still belongs to it.

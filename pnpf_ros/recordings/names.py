@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from pnpf_ros.recordings.joints import UR_JOINT, UR_JOINTS
+from pnpf_ros.recordings.joints import UR_JOINT
+from pnpf_ros.robot.ur import JOINTS
 
 TIME_NAMES = ("field.header.stamp", "%time", "__time", "t", "time", "timestamp", "stamp", "sec")
 PART_NAMES = ("demo", "demonstration", "demo_id", "trial", "episode")
@@ -72,7 +73,7 @@ def parse_name(text: str) -> Column:
     if found := _UR_VECTOR.fullmatch(name):
         index = int(found[3])
         if found[2] == "q":
-            return Column(name, "=" + UR_JOINTS[index], found[1], unit)
+            return Column(name, "=" + JOINTS[index], found[1], unit)
         return Column(name, ("x", "y", "z", "rx", "ry", "rz")[index], found[1], unit)
     if found := _JOINT_POSITION.fullmatch(name):
         return Column(name, "=" + found[2], found[1] or "", unit)

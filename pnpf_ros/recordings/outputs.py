@@ -11,7 +11,7 @@ import numpy as np
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.files import write_atomically
 from pnpf_ros.core.ops import Array
-from pnpf_ros.recordings.joints import UR_JOINTS
+from pnpf_ros.robot.ur import JOINTS
 
 POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 ROLLOUT_COLUMNS = ("t", "pnpf_phase")
@@ -20,7 +20,7 @@ ROLLOUT_COLUMNS = ("t", "pnpf_phase")
 def state_columns(space: str, width: int, joint_names: Sequence[str] = ()) -> list[str]:
     """Column names from which the reader knows a state's space and joints."""
     if space == "joint":
-        named = [name if name in UR_JOINTS else f"{name}/position" for name in joint_names]
+        named = [name if name in JOINTS else f"{name}/position" for name in joint_names]
         return named or [f"joint{i + 1}" for i in range(width)]
     if space == "pose" or width in (2, 3):
         return list(POSE_COLUMNS[:width])

@@ -38,7 +38,7 @@ def read_table(path: Path, settings: ReadSettings) -> Iterator[Samples]:
     numbers, lines = np.concatenate(body.numbers), np.concatenate(body.lines)
     _refuse_cut_number(path, numbers, lines, body)
     if layout.frame_column is not None:
-        layout = layout._replace(frame=body.texts[layout.frame_column].strip().lstrip("'/"))
+        layout = layout._replace(frame=body.texts[layout.frame_column].lstrip("'/"))
     if len(body.parts) < 2:
         yield to_samples(numbers, layout, settings, lines, "line")
         return
@@ -124,7 +124,7 @@ class _Body:
 
     def _check_texts(self, rows: list[list[str]], lines: Any) -> None:
         for column in self.layout.constant:
-            cells = [row[column] for row in rows]
+            cells = [row[column].strip() for row in rows]
             text = self.texts.setdefault(column, cells[0])
             if cells.count(text) != len(cells):
                 at = next(i for i, cell in enumerate(cells) if cell != text)

@@ -13,11 +13,6 @@ from pnpf_ros.recordings.bagfile import TF, Bag
 MAX_AGE = 0.5  # s from a time to the nearest transform, beyond which the pose is unknown
 
 
-def seconds(stamp: Any, origin: int) -> float:
-    """A message's stamp in seconds after `origin` (ns)."""
-    return float(stamp.sec * 1_000_000_000 + stamp.nanosec - origin) * 1e-9
-
-
 def pose_numbers(position: Any, orientation: Any) -> tuple[float, ...]:
     """A message's position and quaternion as a pose (7,)."""
     p, q = position, orientation
@@ -25,9 +20,9 @@ def pose_numbers(position: Any, orientation: Any) -> tuple[float, ...]:
 
 
 class Tree:
-    """Every transform of a bag, with times in seconds after `origin` (ns)."""
+    """Every transform of a bag. Times are stamps in seconds."""
 
-    def __init__(self, bag: Bag, origin: int) -> None:
+    def __init__(self, bag: Bag) -> None:
         self._parents: dict[str, set[str]] = {}
         self._static: dict[str, tuple[float, ...]] = {}
         self._moving: dict[str, array[float]] = {}
@@ -41,7 +36,7 @@ class Tree:
                     self._static[child] = pose
                 else:
                     rows = self._moving.setdefault(child, array("d"))
-                    rows.extend((seconds(link.header.stamp, origin), *pose))
+                    rows.extend((link.header.stamp.sec + link.header.stamp.nanosec * 1e-9, *pose))
 
     @property
     def frames(self) -> list[str]:

@@ -88,7 +88,7 @@ def _factor(layout: Layout, index: int, kind: str, settings: ReadSettings) -> fl
 
 def _times(clocks: Array, layout: Layout, settings: ReadSettings) -> Array:
     if not layout.clocks:
-        return np.arange(len(clocks)) * settings.dt
+        return np.arange(len(clocks), dtype=np.float64) * settings.dt
     values = better_clock(clocks[:, 0], clocks[:, -1]).astype(float)
     finite = values[np.isfinite(values)]
     values -= finite[0] if len(finite) else 0.0
