@@ -114,7 +114,7 @@ def processes(launch: str, values: Mapping[str, Any]) -> list[Process]:
             specs = [spec for kind in node_settings(name) for spec in kind.describe()]
             changed = {s.name: values[s.name] for s in specs if values[s.name] != s.default}
             started.append(node(name, changed))
-    if tags and robot != "sim":
+    if tags and robot != "sim" and values["detector"]:
         started.append(import_module(f"{PACKAGE}.nodes.settings.tags").detector(values))
     if values.get("rviz"):
         started.append(Process("rviz2", "rviz2", ("-d", str(asset("config", "pnpf.rviz")))))
