@@ -1,0 +1,144 @@
+"""The closed-loop phase (equations 3 and 5), kept as progress: the length of path travelled.
+
+The nominal field says where along the path the state is. Three rules keep that estimate honest:
+
+- Progress follows motion along the path, but not a single jump. After a jump the arm comes back
+  to where it was, so no stretch is skipped or repeated.
+- Corners and pauses are *gates*. Progress waits at each until the arm is there, so the two legs
+  of a cusp are never confused.
+- When the arm is pulled away, progress moves to a nearby part of the path if that fits much
+  better. This is how it follows a drag back round a corner.
+"""
+
+import math
+
+from pnpf_ros.core.ops import Array, Number
+from pnpf_ros.core.track import Track
+
+# Lengths are shares of the task's scale.
+JUMP = 0.03  # an uncommanded move of this length within one tick
+NEAR = 0.02  # a gate opens for an arm this close, beyond the demonstrations' spread
+ARRIVED = 0.001  # progress this close to a gate is at it
+PULLED = 0.015  # the path is searched each time the arm is pulled this much further away
+CATCH_UP = 3.0  # progress may move this many times as fast as the arm
+BETTER = 0.7  # another part of the path must be this much nearer
+SEARCH = (-0.5, -0.75, -1.0, -1.4, -2.0, 0.5, 1.0, 1.5)  # along the path, in deviations
+
+
+class Phase:
+    """The progress of one state or a batch, in components.
+
+    Attributes:
+        progress: Length travelled, from 0 to `total`.
+        floor, gate: The stops before and after it. They are equal while it waits at the gate.
+        wait: Seconds left of the pause at the gate; below zero, the time since it ended.
+        offset: Where the motion began, relative to the path's first point.
+    """
+
+    def __init__(self, track: Track, cycles: float) -> None:
+        self._track, self._ops, self._scale = track, track.ops, track.model.scale
+        self._cycles = cycles
+        self._tiny = 1e-9 * track.length
+        self._checked = not track.model.settings.paper_only
+        self.total = cycles * track.length
+        self._last = self.total - self._tiny
+
+    def reset(self, point: Array, progress: Number, offset: Array) -> None:
+        self.offset = offset
+        self.move_to(progress)
+        centre, self.cell = self._track.centre(self.before_gate(progress), offset)
+        self._point, self._sudden = point, False
+        self._calm = self._ops.sqrt(self._ops.dot(point - centre, point - centre))
+
+    @property
+    def value(self) -> Number:
+        """The phase: from `cycles` to 0, or from 1 to 0 in each lap of an endless run."""
+        laps = self.progress / self._track.length
+        if self._cycles == math.inf:
+            return 1.0 - laps % 1.0
+        return (self._cycles - laps) * (self.progress < self.total)
+
+    def before_gate(self, progress: Number) -> Number:
+        """`progress`, held just short of the gate, so that look-ups stay on this side of it."""
+        return self._ops.min(progress, self.gate - self._tiny)
+
+    def before_end(self, progress: Number) -> Number:
+        """`progress`, held just short of the task's end."""
+        return self._ops.min(progress, self._last)
+
+    def next_pause(self) -> Number:
+        """The progress just short of the next pause, which may be the present one."""
+        return self._track.stretch(self.before_gate(self.progress), True)[1] - self._tiny
+
+    def move_to(self, progress: Number) -> None:
+        """Set the progress, and find the gates around it."""
+        self.progress = progress
+        self.floor, gate, pause = self._track.stretch(self.before_end(progress))
+        self.gate = self._ops.min(gate, self.total)
+        self.wait = pause * (gate < self._last)
+
+    def predict(self, point: Array, commanded: Number) -> Number:
+        """Take in a new point, and guess its progress. `commanded` is the move that was asked."""
+        ops = self._ops
+        move, self._point = point - self._point, point
+        sudden = ops.dot(move, move) > (JUMP * self._scale + 1.5 * commanded) ** 2
+        # A second long move in a row is no jump, but a fast drag.
+        self._steady = (sudden <= self._sudden) >= self._checked
+        self._sudden = sudden
+        self._along = ops.dot(self.cell.tangent, move) * self._steady
+        return self.before_gate(ops.clip(self.progress + self._along, self.floor, self.gate))
+
+    def correct(self, estimate: Number, distance: Number, creep: Number) -> None:
+        """Move towards the nominal field's `estimate`, at least by `creep` if that lies ahead."""
+        ops = self._ops
+        if self._checked:
+            trained = distance < self._track.model.radius
+            back = CATCH_UP * ops.min(self._along, 0.0) * trained
+            ahead = CATCH_UP * ops.max(self._along, creep) * trained
+            estimate = ops.clip(estimate, self.progress + back, self.progress + ahead)
+        self.progress = ops.clip(estimate, self.floor, self.gate)
+        arrived = self.progress > self.gate - ARRIVED * self._scale
+        if ops.any(arrived):
+            self.progress = ops.where(arrived, self.gate, self.progress)
+            self.floor = ops.where(arrived, self.gate, self.floor)
+
+    def settle(self, distance: Number, seconds: float, by_hand: bool) -> None:
+        """Let `seconds` of a pause pass, open the gate when it is time, and follow a pull."""
+        ops = self._ops
+        waiting = self.floor == self.gate
+        if ops.any(waiting):
+            waiting = waiting & (distance < NEAR * self._scale + self.cell.spread)
+            self.wait = self.wait - seconds * waiting
+            self._move_some(waiting & (self.wait <= 0) & (self.gate < self._last), self.gate)
+        self._calm = ops.where(self._steady, ops.min(self._calm, distance), distance)
+        pulled = distance > self._calm + PULLED * self._scale
+        if self._checked and ops.any(pulled):
+            self._search(pulled, distance, by_hand)
+
+    def _search(self, pulled: Number, distance: Number, by_hand: bool) -> None:
+        ops, track = self._ops, self._track
+        limit = math.inf if by_hand else self.next_pause()  # a push must not skip a pause
+        # Forwards, only cut what the demonstrations themselves would.
+        close = distance < 2 * NEAR * self._scale + self.cell.spread
+        limit = ops.where(close, self.before_end(limit), self.before_gate(self.progress))
+        best, nearest = self.progress, BETTER * distance
+        for share in SEARCH:
+            candidate = ops.max(ops.min(self.progress + share * distance, limit), 0.0)
+            deviation = self._point - track.centre(candidate, self.offset)[0]
+            apart = ops.sqrt(ops.dot(deviation, deviation))
+            best = ops.where(apart < nearest, candidate, best)
+            nearest = ops.min(apart, nearest)
+        moved = pulled & (nearest < BETTER * distance)
+        self._calm = ops.where(pulled, ops.where(moved, nearest, distance), self._calm)
+        self._move_some(moved, best)
+
+    def _move_some(self, chosen: Number, progress: Number) -> None:
+        ops = self._ops
+        if ops.any(chosen):
+            kept = (self.floor, self.gate, self.wait)
+            self.move_to(ops.where(chosen, progress, self.progress))
+            new = (self.floor, self.gate, self.wait)
+            self.floor, self.gate, self.wait = (
+                ops.where(chosen, a, b) for a, b in zip(new, kept, strict=True)
+            )
+            self.cell = self._track.cell(self.before_gate(self.progress))

@@ -1,0 +1,35 @@
+"""Plain operations on polylines `(N, d)`."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from pnpf_ros.core.ops import Array
+
+
+def arc_lengths(curve: Array) -> Array:
+    """(N,) the length of the curve up to each point."""
+    return np.append(0.0, np.linalg.norm(np.diff(curve, axis=0), axis=1).cumsum())
+
+
+def interpolate(at: Array, knots: Array, curve: Array) -> Array:
+    """(..., d) the curve at the parameters `at`, where its points have the parameters `knots`."""
+    return np.stack([np.interp(at, knots, column) for column in curve.T], axis=-1)
+
+
+def resample(curve: Array, count: int) -> Array:
+    """(count, d) points at equal steps along the curve."""
+    arcs = arc_lengths(curve)
+    return interpolate(np.linspace(0.0, arcs[-1], count), arcs, curve)
+
+
+def unit(vectors: Array) -> Array:
+    """Vectors (..., d) at length 1, or 0 where they have none."""
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-300)
+
+
+def smooth(curve: Array, sigma: float) -> Array:
+    """A Gaussian filter of `sigma` samples along axis 0, which leaves both ends in place."""
+    pad = int(4 * sigma) + 1
+    widths = [(pad, pad)] + [(0, 0)] * (curve.ndim - 1)
+    padded = np.pad(curve, widths, mode="reflect", reflect_type="odd")
+    return gaussian_filter1d(padded, sigma, axis=0)[pad:-pad]

@@ -1,0 +1,79 @@
+"""The trajectory generator (section III-A): a decoder with one embedding a demonstration.
+
+A hypernetwork turns an embedding into the decoder's output layer. The decoder gives the offset
+from the mean of the aligned demonstrations, so a small network keeps their sharp corners.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from pnpf_ros.core.ops import Array
+from pnpf_ros.training.align import Alignment
+from pnpf_ros.training.networks import Layer, encode, optimise, parameter, tensor
+from pnpf_ros.training.warping import dtw_distances
+
+EMBEDDING, HYPER, HIDDEN, HARMONICS = 8, 32, 32, 12
+SAMPLES = 128  # along each demonstration
+STEPS, RATE, BATCH = 200, 0.01, 32
+CANDIDATES, JUDGES = 48, 12  # for the nominal trajectory, and the demonstrations they are held to
+
+
+class Generator:
+    """Trained when it is made."""
+
+    def __init__(
+        self,
+        alignment: Alignment,
+        scale: float,
+        periodic: bool,
+        rng: np.random.Generator,
+        report: Callable[[float], None],
+    ) -> None:
+        self._t, self._periodic, self._rng = np.linspace(0.0, 1.0, SAMPLES), periodic, rng
+        self._curves = alignment.curves(self._t)
+        offsets = self._curves - self._curves.mean(axis=0)
+        self._unit = float(offsets.std()) + 1e-9 * scale
+        count, _, dimensions = offsets.shape
+        self._embeddings = parameter(rng.normal(size=(count, EMBEDDING)) * 0.5)
+        self._trunk = Layer(2 * HARMONICS, HIDDEN, rng, gain=1.0)
+        self._hyper = Layer(EMBEDDING, HYPER, rng, gain=1.0)
+        self._output = Layer(HYPER, HIDDEN * dimensions, rng, gain=0.0)
+        targets, features = tensor(offsets / self._unit), encode(self._t, HARMONICS, periodic)
+
+        def loss() -> torch.Tensor:
+            chosen = torch.from_numpy(rng.permutation(count)[:BATCH])
+            return (
+                (self._decode(self._embeddings[chosen], features) - targets[chosen]).square().mean()
+            )
+
+        layers = (self._trunk, self._hyper, self._output)
+        weights = [p for layer in layers for p in (layer.weight, layer.bias)]
+        optimise([self._embeddings, *weights], loss, STEPS, RATE, report)
+
+    def sample(self, count: int) -> Array:
+        """(count, M) mixes of the embeddings, from all over their convex hull."""
+        demonstrations = len(self._curves)
+        # Each mixes a few: an even mix of fifty would always give their mean.
+        return self._rng.dirichlet(np.full(demonstrations, 2.5 / demonstrations), count)
+
+    def offsets(self, mixes: Array, t: Array) -> Array:
+        """(G, T, d) the generated trajectories of `mixes` (G, M), less the aligned mean."""
+        with torch.no_grad():
+            features = encode(t, HARMONICS, self._periodic)
+            decoded = self._decode(tensor(mixes) @ self._embeddings, features)
+        return self._unit * decoded.numpy().astype(float)
+
+    def nominal_mix(self) -> Array:
+        """(1, M) the sampled mix whose trajectory has the least DTW distance to the strokes."""
+        count = len(self._curves)
+        mixes = np.vstack([np.full(count, 1 / count), self._rng.dirichlet([4] * count, CANDIDATES)])
+        candidates = (self._curves.mean(axis=0) + self.offsets(mixes, self._t))[:, ::2]
+        judges = self._curves[self._rng.permutation(count)[:JUDGES], ::2]
+        distances = dtw_distances([(c, judge) for c in candidates for judge in judges])
+        return mixes[[distances.reshape(len(mixes), -1).sum(axis=1).argmin()]]
+
+    def _decode(self, embeddings: torch.Tensor, features: torch.Tensor) -> torch.Tensor:
+        weights = self._output(self._hyper(embeddings).tanh()).view(len(embeddings), HIDDEN, -1)
+        return self._trunk(features).tanh() @ weights / HIDDEN**0.5

@@ -1,0 +1,130 @@
+"""Cutting periodic recordings into closed laps that all begin at the same place."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from pnpf_ros.core.errors import TrainingError
+from pnpf_ros.core.ops import Array
+from pnpf_ros.training.curves import arc_lengths, unit
+from pnpf_ros.training.strokes import Stroke
+from pnpf_ros.training.warping import dtw_matches
+
+# Lengths are shares of the task's scale.
+STEP = 0.02  # of the search
+LONGEST = 2500  # steps that the search looks at
+REPEATS = 0.08  # one lap is this close to the next, in the mean,
+STRAYS = 0.25  # and nowhere further than this
+CLOSES = 0.2  # a single lap ends this close to where it began
+MOST_LAPS = 40  # of each recording; more add nothing
+
+
+def cut_laps(strokes: list[Stroke], scale: float) -> list[Stroke]:
+    """The whole laps in the strokes. What is left of a lap at either end is dropped."""
+    laps = [lap for stroke in strokes for lap in _laps(stroke, scale)]
+    reference = laps[0].evenly(201)[:-1]
+    return [laps[0], *(_rolled(lap, reference) for lap in laps[1:])]
+
+
+def _laps(stroke: Stroke, scale: float) -> list[Stroke]:
+    curve = stroke.at(np.arange(0.0, stroke.length, STEP * scale)[:LONGEST]) / scale
+    found = _period(curve)
+    if found is None:
+        gap = float(np.linalg.norm(stroke.points[-1] - stroke.points[0])) / scale
+        if gap > CLOSES:
+            raise TrainingError(
+                f"{stroke.name} holds no whole lap: it does not repeat, and ends {gap:.0%} of its "
+                "size away from its start. Record at least one lap, or train it as not periodic."
+            )
+        return [_closed(stroke, 0.0, stroke.length)]
+    start, period = (STEP * scale * steps for steps in found)
+    laps: list[Stroke] = []
+    while len(laps) < MOST_LAPS and start + 0.85 * period < stroke.length:
+        end = _nearest(stroke, start, start + period, 0.15 * period, scale)
+        gap = float(np.linalg.norm(stroke.at(np.array(end)) - stroke.at(np.array(start)))) / scale
+        if laps and gap > (REPEATS / 2 if end == stroke.length else STRAYS):
+            break
+        laps.append(_closed(stroke, start, end))
+        start = end
+    return laps
+
+
+def _period(curve: Array) -> tuple[int, int] | None:
+    """The steps before the motion repeats, and in the shortest lap after which it does."""
+    distances = cdist(curve, curve)
+    lags = np.array([distances.diagonal(lag).mean() for lag in range(len(curve))] + [np.inf])
+    dips = (lags[1:-1] <= lags[:-2]) & (lags[1:-1] < lags[2:]) & (lags[1:-1] < 3 * REPEATS)
+    # A first try at the very start, then past what may be the approach to the loop.
+    for lag in 1 + np.flatnonzero(dips):
+        for start in range(0, min(lag, max(1, len(curve) - 2 * lag + 1)), max(1, lag // 8)):
+            if _repeats(curve[start:], lag):
+                return start, int(lag)
+    return None
+
+
+def _repeats(curve: Array, lag: int) -> bool:
+    """Whether what follows the first `lag` steps retraces them, as far as it goes."""
+    if lag < 1.0 / STEP or np.linalg.norm(curve[lag] - curve[0]) > CLOSES:
+        return False
+    second = curve[lag : 2 * lag]
+    if len(second) < 3:
+        return True
+    first = curve[: len(second)]
+    headings = [np.hstack([c, 0.05 * unit(np.gradient(c, axis=0))]) for c in (first, second)]
+    match = dtw_matches([(headings[0], headings[1])])[0].round().astype(int)
+    apart = np.linalg.norm(headings[0] - headings[1][match], axis=1)
+    return bool(apart.mean() < REPEATS and apart.max() < STRAYS)
+
+
+def _nearest(stroke: Stroke, like: float, around: float, reach: float, scale: float) -> float:
+    """The arc near `around` where the stroke is at the same place and heading as at `like`."""
+    arcs = np.linspace(around - reach, min(around + reach, stroke.length), 600)
+    at = np.append(like, arcs)
+    headings = unit(stroke.at(at + STEP * scale) - stroke.at(at - STEP * scale))
+    places = np.hstack([stroke.at(at) / scale, STEP * headings])
+    return float(arcs[np.linalg.norm(places[1:] - places[0], axis=1).argmin()])
+
+
+def _part(stroke: Stroke, arcs: Array, points: Array) -> Stroke:
+    """The stroke from the first of `arcs` to the last, moved to `points`."""
+    own = arc_lengths(points)
+    clock = np.interp(arcs, stroke.arcs, stroke.clock)
+    pauses = stroke.pauses[(stroke.pauses[:, 0] >= arcs[0]) & (stroke.pauses[:, 0] < arcs[-1])]
+    pauses = np.column_stack([np.interp(pauses[:, 0], arcs, own), pauses[:, 1]])
+    return Stroke(stroke.name, points, own, clock - clock[0], pauses)
+
+
+def _between(stroke: Stroke, start: float, end: float) -> Array:
+    return np.concatenate(
+        [[start], stroke.arcs[(stroke.arcs > start) & (stroke.arcs < end)], [end]]
+    )
+
+
+def _closed(stroke: Stroke, start: float, end: float) -> Stroke:
+    """One lap, with the gap between its ends spread over all of it."""
+    arcs = _between(stroke, start, end)
+    points = stroke.at(arcs)
+    shares = (arcs - start) / (end - start)
+    return _part(stroke, arcs, points - np.outer(shares - 0.5, points[-1] - points[0]))
+
+
+def _rolled(lap: Stroke, reference: Array) -> Stroke:
+    """The closed lap, begun where `reference` (N, d) begins."""
+    count = len(reference)
+    curve = lap.evenly(count + 1)[:-1]
+    costs = [
+        np.linalg.norm(np.roll(curve, -i, axis=0) - reference, axis=1).sum() for i in range(count)
+    ]
+    thrice = Stroke(
+        lap.name,
+        np.vstack([lap.points[:-1]] * 3 + [lap.points[-1:]]),
+        *(
+            np.append([x[:-1] + n * x[-1] for n in range(3)], 3 * x[-1])
+            for x in (lap.arcs, lap.clock)
+        ),
+        np.vstack([lap.pauses + (n * lap.length, 0.0) for n in range(3)]),
+    )
+    around = lap.length * (0.5 + (int(np.argmin(costs)) / count + 0.5) % 1.0)
+    arcs = around + lap.length * np.linspace(-0.04, 0.04, 200)
+    start = float(arcs[np.linalg.norm(thrice.at(arcs) - reference[0], axis=1).argmin()])
+    arcs = _between(thrice, start, start + lap.length)
+    return _part(thrice, arcs, thrice.at(arcs))

@@ -1,0 +1,107 @@
+"""Cutting the nominal trajectory into cells, with a vertex on each corner and pause."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, median_filter
+
+from pnpf_ros.core.ops import Array
+from pnpf_ros.training.curves import arc_lengths, interpolate, smooth
+
+# Lengths are shares of the task's scale.
+CELL = 0.007
+CELLS = (60, 4000)
+FINE = 4  # points a cell, while corners are sought
+LEG = 0.012  # a corner turns within this length on either side,
+CORNER = 1 - np.cos(np.radians(50 / 2))  # by at least 50 degrees
+SMOOTHING = 0.012  # between corners
+SAME_PAUSE = 0.04  # pauses this close to each other, or to a corner, are at one place
+
+
+@dataclass(frozen=True)
+class Nominal:
+    """The path of a model.
+
+    Attributes:
+        points: (K + 1, d).
+        t: (K + 1,) the alignment's parameter at each.
+        stops: (S,) the indices of corners and pauses.
+        pauses: (S,) seconds at each.
+    """
+
+    points: Array
+    t: Array
+    stops: Array
+    pauses: Array
+
+
+def fine_parameters(length: float, scale: float) -> Array:
+    """Values of `t` that lie close enough to find the corners of a path of about this length."""
+    return np.linspace(0.0, 1.0, FINE * int(np.clip(length / scale / CELL, *CELLS)) + 1)
+
+
+def cut(
+    curve: Array, pauses: Array, strokes: int, scale: float, periodic: bool, corners: bool
+) -> Nominal:
+    """Cut `curve` (T, d), given at `fine_parameters`.
+
+    Args:
+        pauses: (P, 3) as `Alignment.pauses` gives them for so many `strokes`.
+        corners: Whether to keep corners sharp.
+    """
+    t, arcs = np.linspace(0.0, 1.0, len(curve)), arc_lengths(curve)
+    even, last = arcs[-1] * t, len(t) - 1
+    curve, per_scale = interpolate(even, arcs, curve), scale / even[1]
+    if periodic:  # with a lap on either side, the seam is a place like any other
+        curve = np.vstack([curve[:-1], curve[:-1], curve])
+    shift = last * periodic
+    found = _corners(curve, max(2, round(LEG * per_scale))) if corners else np.zeros(0, dtype=int)
+    for first, final in zip([0, *found], [*found, len(curve) - 1], strict=True):
+        piece = curve[first : final + 1]
+        once = smooth(piece, SMOOTHING * per_scale)
+        piece[:] = once + smooth(piece - once, SMOOTHING * per_scale)  # so curves do not shrink
+    curve = curve[shift : shift + last + 1]
+    stops = dict.fromkeys(found[(found > shift) & (found <= shift + last)] - shift, 0.0)
+    places = np.column_stack([np.interp(pauses[:, 0], t, arcs) / even[1], pauses[:, 1:]])
+    _add_pauses(stops, places, strokes, SAME_PAUSE * per_scale, last, periodic)
+    borders = sorted({0, *stops, last})
+    pieces = [
+        np.linspace(a, b, 1 + max(1, round((b - a) / FINE)))[1:]
+        for a, b in zip(borders, borders[1:], strict=False)
+    ]
+    vertices = np.concatenate([[0.0], *pieces])
+    return Nominal(
+        interpolate(vertices, np.arange(last + 1.0), curve),
+        np.interp(vertices * even[1], arcs, t),
+        np.searchsorted(vertices, sorted(stops)),
+        np.array([stops[index] for index in sorted(stops)], dtype=float),
+    )
+
+
+def _corners(curve: Array, leg: int) -> Array:
+    """Indices where the chord across two legs is shortest, and much shorter than nearby."""
+    folds = np.zeros(len(curve))
+    step = np.median(np.diff(arc_lengths(curve)))
+    chords = np.linalg.norm(curve[2 * leg :] - curve[: -2 * leg], axis=1)
+    folds[leg:-leg] = 1 - chords / (2 * leg * step)
+    sharp = (folds > CORNER) & (folds > 2 * median_filter(folds, 6 * leg + 1))
+    peaks = np.flatnonzero(sharp & (folds == maximum_filter1d(folds, 2 * leg + 1)))
+    return peaks[np.diff(peaks, prepend=0) > leg]
+
+
+def _add_pauses(
+    stops: dict[int, float], places: Array, strokes: int, same: float, last: int, periodic: bool
+) -> None:
+    """Add each pause that at least half of the strokes make, with its median length."""
+    if periodic:  # just after the seam is just before it
+        places[places[:, 0] < same, 0] = last
+    places = places[places[:, 0].argsort()]
+    for group in np.split(places, np.flatnonzero(np.diff(places[:, 0]) > same) + 1):
+        seconds = np.bincount(group[:, 2].astype(int), group[:, 1])
+        if 2 * np.count_nonzero(seconds) < strokes:
+            continue
+        middle = round(np.average(group[:, 0], weights=group[:, 1]))
+        corner = min(stops, key=lambda index: abs(index - middle), default=-np.inf)
+        index = int(corner) if abs(corner - middle) < same / 2 else middle
+        if 0 < index < last + periodic:
+            stops[index] = stops.get(index, 0.0) + float(np.median(seconds[seconds > 0]))

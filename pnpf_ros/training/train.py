@@ -1,0 +1,87 @@
+"""`train`: from demonstrations to a model that has been seen to do its task."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pnpf_ros.core.errors import TrainingError, require
+from pnpf_ros.core.model import Model
+from pnpf_ros.core.train_settings import TrainSettings
+from pnpf_ros.training.align import align
+from pnpf_ros.training.inputs import flatten, gather
+from pnpf_ros.training.laps import cut_laps
+from pnpf_ros.training.routes import check_one_route
+from pnpf_ros.training.strokes import make_stroke
+from pnpf_ros.training.verify import verify
+
+# The share of the work that is done when each stage begins and ends.
+STAGES = {
+    "cleaning": (0.0, 0.05),
+    "aligning": (0.05, 0.15),
+    "generating": (0.15, 0.45),
+    "fitting": (0.45, 0.93),
+    "checking": (0.93, 1.0),
+}
+LONGEST = 200  # times its size that a task, or one lap of it, may be long
+LAPS = 20  # a periodic recording keeps its detail for about this many times as many samples
+
+
+def train(
+    demonstrations: Any,
+    space: str | None = None,
+    dt: float | None = None,
+    *,
+    progress: Callable[[float, str], None] | None = None,
+    **settings: Any,
+) -> Model:
+    """Learn a task.
+
+    Args:
+        demonstrations: A list of `Demonstration`, or of (N, d) arrays of any lengths.
+        space: For arrays: `"euclidean"`, `"pose"` (x, y, z in metres, quaternion xyzw) or
+            `"joint"` (radians).
+        dt: For arrays: seconds between rows.
+        progress: Called often with the share done and the stage's name. It may raise, to cancel.
+        settings: Those of `TrainSettings`, such as `periodic` and `seed`.
+
+    Raises:
+        DemonstrationError: One is malformed or motionless, or they do not go together.
+        TrainingError: They take different routes, or the model fails its own task.
+    """
+
+    def stage(name: str) -> Callable[[float], None]:
+        def report(share: float) -> None:
+            if progress:
+                progress(STAGES[name][0] * (1 - share) + STAGES[name][1] * share, name)
+
+        report(0.0)
+        return report
+
+    chosen = TrainSettings.from_mapping(settings)
+    demos = gather(demonstrations, space, dt)
+    curves, lever, scale = flatten(demos)
+    report, strokes = stage("cleaning"), []
+    for demo, curve in zip(demos, curves, strict=True):
+        strokes.append(make_stroke(demo.name, demo.times, curve, scale, LAPS**chosen.periodic))
+        report(len(strokes) / len(demos))
+    if chosen.periodic:
+        strokes = cut_laps(strokes, scale)
+    longest = max(strokes, key=lambda stroke: stroke.length)
+    if longest.length > LONGEST * scale:
+        raise TrainingError(
+            f"{longest.name} is {longest.length / scale:.0f} times as long as it is wide, and the "
+            f"limit is {LONGEST}. If it repeats, train it as periodic."
+        )
+    stage("aligning")
+    check_one_route(strokes, scale)
+    alignment = align(strokes, scale)
+
+    # Only now, so that bad input is refused without the wait for torch.
+    require("torch", "train")
+    from pnpf_ros.training.build import build
+
+    model = build(demos, alignment, lever, scale, chosen, stage)
+    report = stage("checking")
+    if not chosen.paper_only:  # the comparison must be able to show a failure
+        verify(model)
+    report(1.0)
+    return model
