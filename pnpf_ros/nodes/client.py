@@ -22,11 +22,16 @@ T = TypeVar("T")
 _HINT = "Is it launched, and are ROS_DOMAIN_ID and ROS_AUTOMATIC_DISCOVERY_RANGE the same there?"
 
 
+def status_of(message: DiagnosticStatus) -> dict[str, str]:
+    """The values of a status by key, and its `level`: "0" is well, "1" a warning, "2" a fault."""
+    return {"level": str(ord(message.level)), **{v.key: v.value for v in message.values}}
+
+
 class Client:
     """A node in a context of its own. Its callbacks run only inside `until` and `spin`.
 
     Attributes:
-        status: The controller's last status: `state`, `reason`, `level` and each of its values.
+        status: The controller's last status, as `status_of` gives it.
     """
 
     def __init__(self, domain: int | None = None, timeout: float = 5.0) -> None:
@@ -103,7 +108,7 @@ class Client:
             raise PnpfError(result.reason)
 
     def _on_status(self, message: DiagnosticStatus) -> None:
-        self.status = {"level": str(ord(message.level)), **{v.key: v.value for v in message.values}}
+        self.status = status_of(message)
 
     def __enter__(self: T) -> T:
         return self

@@ -1,13 +1,25 @@
-"""A ROS domain that no other demo, benchmark or test on this machine is using."""
+"""Which ROS domain a process joins, and how far it looks for other nodes."""
 
 import contextlib
+import os
 import random
 import socket
 from collections.abc import Iterator
+from typing import Any
 
-from pnpf_ros.core.errors import PnpfError
+from pnpf_ros.core.errors import PnpfError, require
 
 DOMAINS = range(30, 100)
+
+
+def connect() -> Any:
+    """A `client.Client` for the command line, or the way to install ROS."""
+    return require("pnpf_ros.nodes.client", "standalone").Client()
+
+
+def stay_local() -> None:
+    """Keep this process and its children off the network, unless the user has chosen a range."""
+    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
 """The task frame and the obstacles, as messages and as a node's input."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +7,7 @@ from geometry_msgs.msg import PoseStamped
 from visualization_msgs.msg import Marker, MarkerArray
 
 from pnpf_ros.core.errors import PnpfError
-from pnpf_ros.core.obstacles import Column, Sphere
+from pnpf_ros.core.obstacles import MAX_OBSTACLES, Column, Obstacle, Sphere
 from pnpf_ros.core.ops import Vector
 from pnpf_ros.core.rotations import rotate
 from pnpf_ros.nodes import topics
@@ -16,12 +15,11 @@ from pnpf_ros.nodes.messages import frame_in_base, pose_in_base
 from pnpf_ros.nodes.shell import CHANGES, STREAM, Shell, take
 from pnpf_ros.robot.settings import ArmSettings, SceneSettings
 
-Obstacles = dict[tuple[str, int], Column | Sphere]  # by a marker's namespace and id
-MAX_OBSTACLES = 1000
+Obstacles = dict[tuple[str, int], Obstacle]  # by a marker's namespace and id
 
 
 def markers_of(
-    obstacles: Mapping[tuple[str, int], Column | Sphere], frame_id: str, stamp: Any = None
+    obstacles: Mapping[tuple[str, int], Obstacle], frame_id: str, stamp: Any = None
 ) -> MarkerArray:
     """A message that adds or moves each obstacle."""
     markers = []
@@ -55,11 +53,9 @@ def apply_markers(obstacles: Obstacles, message: MarkerArray, tf_prefix: str) ->
     return after
 
 
-def _obstacle(marker: Marker, tf_prefix: str) -> Column | Sphere:
+def _obstacle(marker: Marker, tf_prefix: str) -> Obstacle:
     p, radius = marker.pose.position, 0.5 * marker.scale.x
     x, y, z = rotate(frame_in_base(marker.header.frame_id, tf_prefix)[3:], (p.x, p.y, p.z))
-    if not (math.isfinite(x + y + z + radius) and radius > 0.0):
-        raise PnpfError(f"marker {marker.id} needs a finite position and a positive scale.x")
     if marker.type == Marker.CYLINDER:
         return Column(center=(x, y), radius=radius)
     if marker.type == Marker.SPHERE:
@@ -82,13 +78,9 @@ class SceneInput:
     def __init__(self, node: Shell) -> None:
         arm, scene = node.settings(ArmSettings), node.settings(SceneSettings)
         self._prefix = arm.tf_prefix
-        norm = math.hypot(*scene.task_frame[3:])
-        self._fixed = norm > 0.0
-        self.frame: Vector | None = None
-        if self._fixed:
-            self.frame = (*scene.task_frame[:3], *(v / norm for v in scene.task_frame[3:]))
+        self.frame: Vector | None = scene.frame
         self.frame_time: float | None = None
-        self.obstacles: tuple[Column | Sphere, ...] = ()
+        self.obstacles: tuple[Obstacle, ...] = ()
         self._markers: dict[str, Obstacles] = {}
         self._problems: dict[str, str] = {}
         # Two subscriptions to each: one matches any publisher, one hears what was latched before.
@@ -96,7 +88,7 @@ class SceneInput:
         if arm.robot == "sim" and not scene.tags:
             sources.append((topics.SIM_TASK_FRAME, topics.SIM_OBSTACLES, CHANGES))
         self._inboxes = [(name, node.inbox(MarkerArray, name, qos)) for _, name, qos in sources]
-        if not self._fixed:
+        if self.frame is None:
             self._inboxes += [
                 (name, node.inbox(PoseStamped, name, qos)) for name, _, qos in sources
             ]

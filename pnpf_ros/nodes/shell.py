@@ -8,6 +8,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeVar
 
 import rclpy
@@ -85,6 +86,12 @@ class Shell(Node):
     def close(self) -> None:
         """Say the last word, such as a zero command. Runs however the node ends."""
 
+    def last_word(self, publisher: Any, message: Any) -> None:
+        """Publish from `close`, and give the message time to leave before the process ends."""
+        for _ in range(3):
+            publisher.publish(message)
+            time.sleep(0.02)
+
     def refuse_unknown_parameters(self) -> None:
         """A misspelt limit must not leave the default in force unnoticed."""
         for name in self._parameter_overrides:
@@ -137,6 +144,6 @@ def serve(kind: type[Shell]) -> int:
             while not signalled or time.monotonic() < signalled[0] + kind.linger:
                 executor.spin_once(timeout_sec=0.05)
     except PnpfError as error:
-        print(f"pnpf {kind.__name__}: {error}", file=sys.stderr)
+        print(f"pnpf {Path(sys.argv[0]).stem}: {error}", file=sys.stderr)
         return 1
     return 0

@@ -11,8 +11,8 @@ from pnpf_ros.core.rotations import IDENTITY_POSE, compose, conjugate, exp, log,
 from pnpf_ros.robot.settings import ArmSettings
 from pnpf_ros.robot.ur import UR_MODELS, UrModel, joint_names
 
-# Changes a command by about 1% in ordinary poses, and holds the gain under 33 at a singularity.
-DAMPING = 0.015
+NEAR_SINGULAR = 0.3  # the `freedom` below which damping sets in
+DAMPING = 0.1  # at a singularity; with less, a lagging arm chatters when it is stretched out
 HOME = (0.0, -math.pi / 2, math.pi / 2, -math.pi / 2, -math.pi / 2, 0.0)  # elbow up, tool down
 _LINKS = ("shoulder", "upper_arm", "forearm", "wrist_1", "wrist_2", "wrist_3")
 _EYE = np.eye(6)
@@ -64,14 +64,32 @@ class Kinematics:
             error = pose_error(target, pose)
             if math.hypot(*error) < 1e-4:
                 return joints
-            change = joint_speeds(jacobian, error)
+            change = _damped(jacobian, error, 0.01)
             joints += change / max(1.0, 2.0 * math.hypot(*change))
         return None
 
+    def posture(self, joints: Vector) -> tuple[float, float, float]:
+        """For shoulder, elbow and wrist, a number that changes sign at its singularity."""
+        _, lift, elbow, wrist_1, wrist_2, _ = joints
+        ur = self.ur
+        out = ur.a2 * math.cos(lift) + ur.a3 * math.cos(lift + elbow)
+        out += ur.d5 * math.sin(lift + elbow + wrist_1)
+        return out / ur.a2, math.sin(elbow), math.sin(wrist_2)
 
-def joint_speeds(jacobian: Array, twist: Vector) -> Array:
-    """Joint speeds (6,) in rad/s for a twist (6,), by damped least squares."""
-    normal = jacobian.dot(jacobian.T) + DAMPING**2 * _EYE
+    def freedom(self, joints: Vector) -> float:
+        """How far the arm is from its nearest singularity: 0 at one, and at most 1."""
+        return min(map(abs, self.posture(joints)))
+
+    def joint_speeds(self, joints: Vector, jacobian: Array, twist: Vector) -> Array:
+        """Joint speeds (6,) in rad/s for a twist (6,): exact, but damped near a singularity."""
+        closeness = 1.0 - (self.freedom(joints) / NEAR_SINGULAR) ** 2
+        if closeness <= 0.0:
+            return np.linalg.solve(jacobian, np.array(twist))
+        return _damped(jacobian, twist, DAMPING * closeness)
+
+
+def _damped(jacobian: Array, twist: Vector, damping: float) -> Array:
+    normal = jacobian.dot(jacobian.T) + damping * damping * _EYE
     return np.linalg.solve(normal, np.array(twist)).dot(jacobian)
 
 

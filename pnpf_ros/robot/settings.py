@@ -1,5 +1,6 @@
 """The settings of the arm and of a run. Imports nothing heavy, as every launch reads it."""
 
+import math
 from dataclasses import dataclass
 
 from pnpf_ros.core.errors import SettingError
@@ -43,6 +44,12 @@ class SceneSettings(Settings):
         super().__post_init__()
         if any(self.task_frame) and abs(sum(v * v for v in self.task_frame[3:]) - 1) > 0.04:
             raise SettingError(f"task_frame must end in a unit quaternion, not {self.task_frame}")
+
+    @property
+    def frame(self) -> tuple[float, ...] | None:
+        """`task_frame` as a pose (7,) with a unit quaternion, if it is given."""
+        norm = math.hypot(*self.task_frame[3:])
+        return (*self.task_frame[:3], *(v / norm for v in self.task_frame[3:])) if norm else None
 
 
 @dataclass(frozen=True)

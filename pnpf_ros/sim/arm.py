@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pnpf_ros.core.ops import Array, Vector
-from pnpf_ros.robot.kinematics import HOME, Kinematics, joint_speeds, pose_error
+from pnpf_ros.robot.kinematics import HOME, Kinematics, pose_error
 from pnpf_ros.robot.ur import NORMAL, REDUCED
 
 HAND_SPEED = 0.6  # m/s: how fast a person moves the tool
@@ -92,7 +92,7 @@ class SimulatedArm:
         twist = self._push / dt
         if self._hand is not None:
             twist = twist + np.array(pose_error(self._hand, pose)) / max(HAND_LAG, dt)
-        speeds = joint_speeds(jacobian, twist.tolist())
+        speeds = self.kinematics.joint_speeds(self.joints.tolist(), jacobian, twist.tolist())
         excess = max(1.0, math.hypot(*twist[:3]) / HAND_SPEED, abs(speeds).max() / HAND_JOINT_SPEED)
         self._push = self._push * (1.0 - 1.0 / excess)
         return speeds / excess

@@ -1,0 +1,9 @@
+"""Wind one turn round a cylinder, then insert into a socket."""
+
+from launch import LaunchDescription
+
+from pnpf_ros.nodes.description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("knotting")

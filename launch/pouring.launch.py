@@ -1,0 +1,9 @@
+"""Pour from a glass: a task in joint space, with a pause."""
+
+from launch import LaunchDescription
+
+from pnpf_ros.nodes.description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("pouring")

@@ -1,0 +1,9 @@
+"""Run your own task: `model:=FILE`."""
+
+from launch import LaunchDescription
+
+from pnpf_ros.nodes.description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("task")

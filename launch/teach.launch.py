@@ -1,0 +1,9 @@
+"""Record demonstrations by guiding the arm."""
+
+from launch import LaunchDescription
+
+from pnpf_ros.nodes.description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("teach")

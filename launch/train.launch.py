@@ -1,0 +1,9 @@
+"""Train a model from recordings."""
+
+from launch import LaunchDescription
+
+from pnpf_ros.nodes.description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("train")

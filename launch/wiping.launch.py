@@ -1,0 +1,9 @@
+"""Wipe a figure eight: a periodic task."""
+
+from launch import LaunchDescription
+
+from pnpf_ros.nodes.description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("wiping")

@@ -1,0 +1,31 @@
+"""`pnpf status`: what the controller is doing, what is missing, and how to mend it."""
+
+import argparse
+
+from pnpf_ros.nodes.domain import connect
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exits with 1 while something is missing, or after a fault."
+
+
+def run(args: argparse.Namespace) -> int:
+    with connect() as client:
+        status = client.fresh_status()
+    print(": ".join(filter(None, (status["state"], status["reason"]))))
+    for line in status["missing"].splitlines():
+        print(f"  missing   {line}")
+    ages = {name: float(status[f"{name}_age"]) for name in ("joint_state", "guard", "task_frame")}
+    rows = {
+        "phase": f"{float(status['phase']):.3f}",
+        "robot": f"{status['robot']}, at {status['speed_scaling']}% speed",
+        "model": status["model"],
+        "obstacles": status["obstacles"],
+        "ages": ", ".join(
+            f"{name.replace('_', ' ')} {age:.2f} s" for name, age in ages.items() if age < 1e9
+        ),
+        "tick": f"{1e3 * float(status['tick_time']):.2f} ms",
+    }
+    for name, value in rows.items():
+        print(f"  {name:<9} {value}")
+    return int(bool(status["missing"]) or status["level"] == "2")

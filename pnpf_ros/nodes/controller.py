@@ -1,0 +1,126 @@
+"""The controller: steps one `Run` at a fixed rate, and offers its calls as services."""
+
+import dataclasses
+import math
+import sys
+import time
+from collections import deque
+from functools import partial
+
+from geometry_msgs.msg import TwistStamped
+from std_msgs.msg import Float64, Float64MultiArray, String
+from std_srvs.srv import Trigger
+
+from pnpf_ros.core.errors import PnpfError
+from pnpf_ros.core.inputs import checked_cycles
+from pnpf_ros.core.model import load
+from pnpf_ros.nodes import topics
+from pnpf_ros.nodes.observer import Observer
+from pnpf_ros.nodes.reporter import Reporter
+from pnpf_ros.nodes.settings.launch import BagSettings
+from pnpf_ros.nodes.shell import STREAM, Shell, serve
+from pnpf_ros.robot.guard import Request
+from pnpf_ros.robot.kinematics import Kinematics
+from pnpf_ros.robot.observation import Observation
+from pnpf_ros.robot.run import Run
+from pnpf_ros.robot.settings import TIMEOUT, ArmSettings, LimitSettings, RunSettings, TaskSettings
+from pnpf_ros.robot.ur import STILL
+
+SURVEY_PERIOD = 0.095  # s: every fifth tick at 50 Hz
+_SERVICES = {
+    topics.START: "start",
+    topics.STOP: "stop",
+    topics.RESET_PHASE: "reset_phase",
+    topics.GO_TO_START: "go_to_start",
+}
+
+
+class Controller(Shell):
+    """Its commands go to the guard. It speaks to the arm itself only to stop it."""
+
+    urgent = True
+
+    def __init__(self) -> None:
+        super().__init__("controller")
+        self._arm = self.settings(ArmSettings)
+        self._settings = self.settings(RunSettings, speed=self._set_speed)
+        self._limits = self.settings(LimitSettings)
+        self._bag = self.settings(BagSettings).bag
+        self._model = self.settings(TaskSettings, model=self._load).model
+        if not self._model:
+            raise PnpfError("it needs the parameter model")
+        link = topics.link(self._arm.robot)
+        self._observer = Observer(self, self._arm, self._settings)
+        self._reporter = Reporter(self, self._arm)
+        self._requests = self.sender(Float64MultiArray, link.requests, STREAM)
+        self._commands = self.sender(Float64MultiArray, link.commands)
+        self._phases = self.sender(Float64, topics.PHASE)
+        self._twists = self.sender(TwistStamped, topics.TWIST)
+        self._loaded = self.sender(String, topics.SIM_MODEL)
+        self._request, self._phase, self._twist = Float64MultiArray(), Float64(), TwistStamped()
+        self._twist.header.frame_id = self._arm.tf_prefix + "base"
+        self._kinematics = Kinematics(self._arm)
+        self._run = self._new_run(self._model)
+        checked_cycles(self._run.task.model, self._settings.cycles or None)
+        self._recent: deque[tuple[Observation, float]] = deque(
+            maxlen=round(TIMEOUT * self._settings.rate)
+        )
+        self._surveyed = -math.inf
+        for service, call in _SERVICES.items():
+            self.create_service(Trigger, service, partial(self._serve, call))
+        self.create_timer(1.0 / self._settings.rate, self._tick)
+
+    def close(self) -> None:
+        self._requests.publish(Float64MultiArray(data=Request().flat()))
+        self.last_word(self._commands, Float64MultiArray(data=STILL))
+
+    def _new_run(self, path: str) -> Run:
+        return Run(load(path), self._kinematics, self._settings, self._limits)
+
+    def _tick(self) -> None:
+        began, clock = time.perf_counter(), self.get_clock().now()
+        now, run = 1e-9 * clock.nanoseconds, self._run
+        observation = self._observer.observe(now, run.moving)
+        output = run.step(observation, now)
+        self._request.data = output.request.flat()
+        self._requests.publish(self._request)
+        if not run.inputs.guarded:
+            self._commands.publish(Float64MultiArray(data=STILL))
+        self._phase.data = output.phase
+        self._phases.publish(self._phase)
+        linear, angular = self._twist.twist.linear, self._twist.twist.angular
+        linear.x, linear.y, linear.z, angular.x, angular.y, angular.z = output.twist
+        self._twist.header.stamp = clock.to_msg()
+        self._twists.publish(self._twist)
+        self._recent.append((observation, now))
+        due = not 0.0 <= now - self._surveyed < SURVEY_PERIOD
+        if due:
+            self._surveyed = now
+            self._observer.survey()
+        self._reporter.tick(run, output, self._model, time.perf_counter() - began, due)
+
+    def _serve(self, call: str, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        response.success, response.message = getattr(self._run, call)()
+        return response
+
+    def _set_speed(self, speed: float) -> None:
+        self._run.set_speed(speed)
+        self._settings = dataclasses.replace(self._settings, speed=speed)
+
+    def _load(self, path: str) -> None:
+        if self._run.moving:
+            raise PnpfError("the arm is moving: call stop before loading a model")
+        self._run, self._model = self._new_run(path), path
+        self._run.stop()  # a model that is loaded never starts by itself
+        for observation, now in self._recent:  # so that it can be started at once
+            self._run.step(observation, now)
+        if self._arm.robot == "sim":
+            self._loaded.publish(String(data=path))
+
+
+def main() -> int:
+    return serve(Controller)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,113 @@
+"""What the run knows of the world, and every reason in it for which the arm must not move."""
+
+import math
+
+from pnpf_ros.core.ops import Vector
+from pnpf_ros.robot.guard import Heartbeat
+from pnpf_ros.robot.kinematics import Kinematics, pose_distance
+from pnpf_ros.robot.observation import Observation
+from pnpf_ros.robot.settings import TIMEOUT, RunSettings
+from pnpf_ros.robot.ur import NORMAL, REDUCED, SAFETY_STOPS
+from pnpf_ros.robot.watches import JointWatch
+
+MAX_TCP_ANGLE = 0.05  # rad between the robot's own TCP and ours
+
+
+class Inputs:
+    """The newest of each input. Ages go by arrival, so no two clocks need to agree."""
+
+    def __init__(self, kinematics: Kinematics, settings: RunSettings) -> None:
+        self._kinematics, self._settings = kinematics, settings
+        # An input is seen up to a tick after it came; without this, ticks would round the wait up.
+        self._timeout = TIMEOUT - 0.25 / settings.rate
+        self.arm = JointWatch(kinematics.ur.top_speeds)
+        self.last = Observation()
+        self.now = -math.inf
+        self.heartbeat = Heartbeat(0.0, 0.0, 0.0)
+        self.tcp_pose: Vector | None = None
+        self._heartbeat_time = self._tcp_time = -math.inf
+
+    def update(self, observation: Observation, now: float) -> None:
+        """Take in one tick's observation."""
+        if now < self.now:  # a simulated clock was set back: nothing that we hold is fresh
+            self.arm = JointWatch(self._kinematics.ur.top_speeds)
+            self._heartbeat_time = self._tcp_time = -math.inf
+        self.last, self.now = observation, now
+        if observation.joints is not None:
+            self.arm.update(observation.joints, observation.stamp, now)
+        if observation.heartbeat is not None:
+            self.heartbeat, self._heartbeat_time = observation.heartbeat, now
+        if observation.tcp_pose is not None:
+            self.tcp_pose, self._tcp_time = observation.tcp_pose, now
+
+    @property
+    def guarded(self) -> bool:
+        """Whether the guard is alive."""
+        return self.now - self._heartbeat_time <= self._timeout
+
+    @property
+    def located(self) -> bool:
+        """Whether the joints are fresh."""
+        return self.now - self.arm.time <= self._timeout
+
+    @property
+    def frame_stale(self) -> bool:
+        """Whether a task frame that used to be sent has stopped coming."""
+        seen = self.last.frame_time
+        return seen is not None and self.now - seen > self._settings.frame_timeout
+
+    def ages(self) -> dict[str, float]:
+        """Seconds since each input came; infinite for one that never has."""
+        frame_time = -math.inf if self.last.frame_time is None else self.last.frame_time
+        times = (self.arm.time, self._heartbeat_time, frame_time)
+        names = ("joint_state_age", "guard_age", "task_frame_age")
+        return {name: self.now - time for name, time in zip(names, times, strict=True)}
+
+    def faults(self, needs_frame: bool) -> list[str]:
+        """Each present reason not to move, with its remedy; the likeliest cause first."""
+        seen, found = self.last, list(self.last.problems)
+        if seen.safety_mode not in (NORMAL, REDUCED, None):
+            mode = SAFETY_STOPS.get(seen.safety_mode or 0, f"safety mode {seen.safety_mode}")
+            found.append(f"the robot reports a {mode}: clear it on the pendant")
+        if seen.program_running is False:
+            found.append("the robot's program is not running: start it on the pendant")
+        if self.arm.erratic(self.now):
+            found.append(
+                "the joint states jump further than the arm can move, or are not finite: "
+                "look for a second publisher of them"
+            )
+        elif not self.located:
+            lost = (
+                "no joint states" if self.arm.joints is None else "no fresh joint state for 0.1 s"
+            )
+            found.append(_with(lost, seen.joints_hint))
+        if not self.guarded:
+            found.append("the guard is not answering: check that /pnpf/guard runs, and the network")
+        if seen.safety_mode is None or seen.program_running is None:
+            found.append("the robot's program and safety state are unknown: is its back end up?")
+        if not 0.0 <= seen.speed_scaling <= 101.0:
+            found.append(f"the speed scaling is {seen.speed_scaling}, not a percentage")
+        if self._settings.use_tcp_pose and self.now - self._tcp_time > self._timeout:
+            found.append("no fresh TCP pose for 0.1 s, and use_tcp_pose is set")
+        if needs_frame and seen.frame is None:
+            remedy = "give task_frame:=, or tags:=true, or publish /pnpf/task_frame"
+            found.append(_with("no task frame", seen.frame_hint or remedy))
+        elif needs_frame and self._settings.stale_frame == "stop" and self.frame_stale:
+            found.append(_with("the task frame is stale", seen.frame_hint or "is its tag hidden?"))
+        return found
+
+    def tcp_mismatch(self, pose: Vector) -> str:
+        """How the robot's own TCP, if it reports one, disagrees with our `pose` (7,)."""
+        if self.tcp_pose is None or self.now - self._tcp_time > 1.0:
+            return ""
+        distance, angle = pose_distance(pose, self.tcp_pose)
+        if distance <= self._settings.max_tcp_error and angle <= MAX_TCP_ANGLE:
+            return ""
+        return (
+            f"the robot's own TCP is {distance:.3f} m and {angle:.3f} rad from where our "
+            "kinematics put it: check ur_type, tool_offset and calibration"
+        )
+
+
+def _with(fault: str, hint: str) -> str:
+    return f"{fault}: {hint}" if hint else fault

@@ -1,0 +1,55 @@
+"""Whether a task may begin where the arm stands, and the way to where it may."""
+
+import math
+
+from pnpf_ros.core.errors import PnpfError
+from pnpf_ros.core.ops import Vector
+from pnpf_ros.robot.limits import Arm
+from pnpf_ros.robot.reach import ReachError, check_range, trace
+from pnpf_ros.robot.settings import LimitSettings, RunSettings
+from pnpf_ros.robot.task import Task
+from pnpf_ros.robot.ur import STILL
+
+HOMING_SPEED, HOMING_JOINT_SPEED = 0.1, 0.5  # m/s and rad/s on a real arm
+HOMING_GAIN = 3.0  # 1/s
+HOMING_TOLERANCE = 0.002  # rad
+
+
+def check_start(
+    task: Task, arm: Arm, frame: Vector, settings: RunSettings, limits: LimitSettings
+) -> None:
+    """Refuse a task that begins far from the arm, or that the arm cannot finish from there."""
+    starts = [task.model.start.tolist(), *task.model.demonstrations[:, 0].tolist()]
+    far, turned = settings.max_start_distance, settings.max_start_angle
+    offsets = (task.offset(arm, frame, start) for start in starts)
+    distance, angle = min(offsets, key=lambda offset: max(offset[0] / far, offset[1] / turned))
+    near = distance <= far and angle <= turned
+    try:
+        traced = trace(task, frame, arm.joints, arm.pose[3:], limits.workspace)
+    except ReachError as error:
+        if near or task.fixed_frame is None:
+            hint = "" if task.fixed_frame else ". If a tag gives the task frame, check the tag size"
+            away = "" if near else f"the arm is {distance:.3f} m from the start, and "
+            raise PnpfError(f"{away}{error}{hint}") from error
+    if not near:
+        raise PnpfError(
+            f"the arm is {distance:.3f} m and {angle:.2f} rad from where the demonstrations began "
+            f"(allowed: {far:g} m, {turned:g} rad): call go_to_start, or guide it there"
+        )
+    try:
+        check_range(task, traced)
+    except ReachError as error:
+        raise PnpfError(f"from here {error}: call go_to_start, which unwinds it") from error
+
+
+def homing_speeds(arm: Arm, home: Vector, slowly: bool) -> tuple[Vector, bool]:
+    """Joint speeds (6,) straight towards the joints `home`, and whether the arm is there."""
+    speeds = [HOMING_GAIN * (goal - now) for goal, now in zip(home, arm.joints, strict=True)]
+    fastest = max(map(abs, speeds))
+    if fastest < HOMING_GAIN * HOMING_TOLERANCE:
+        return STILL, True
+    if not slowly:
+        return speeds, False
+    tool_speed = math.hypot(*arm.jacobian[:3].dot(speeds))
+    excess = max(1.0, fastest / HOMING_JOINT_SPEED, tool_speed / HOMING_SPEED)
+    return [speed / excess for speed in speeds], False

@@ -1,0 +1,76 @@
+"""A run, its guard and the simulated arm in one process and in simulated time, without ROS."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pnpf_ros.core.model import Model
+from pnpf_ros.core.ops import Vector
+from pnpf_ros.robot.guard import Guard
+from pnpf_ros.robot.kinematics import Kinematics
+from pnpf_ros.robot.observation import Observation, Output
+from pnpf_ros.robot.run import Run
+from pnpf_ros.robot.settings import ArmSettings, LimitSettings, RunSettings
+from pnpf_ros.sim.arm import SimulatedArm
+from pnpf_ros.sim.placement import set_up
+
+
+class ClosedLoop:
+    """Does what the three nodes do. Disturb it through `arm`, `frame` and `obstacles`.
+
+    Attributes:
+        frame: `T_base_task` (7,), or None for a controller that is given none.
+        outputs: The run's output in each tick.
+        joints: The arm's true joints (6,) after each tick.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        arm: ArmSettings | None = None,
+        settings: RunSettings | None = None,
+        limits: LimitSettings | None = None,
+        offset: Vector = (0.0, 0.0, 0.0),
+        **simulated: Any,
+    ) -> None:
+        """The tool begins `offset` (3,) metres from the start. `simulated` goes to the arm."""
+        kinematics, settings = Kinematics(arm), settings or RunSettings()
+        self.frame: Vector | None
+        self.frame, joints = set_up(model, kinematics, offset=offset)
+        self.arm = SimulatedArm(kinematics, joints, **simulated)
+        self.run = Run(model, kinematics, settings, limits or LimitSettings())
+        self.guard = Guard(kinematics.ur.top_speeds, ticket=1)
+        self.obstacles: tuple[Any, ...] = ()
+        self.now, self.period = 0.0, 1.0 / settings.rate
+        self.outputs: list[Output] = []
+        self.joints: list[Vector] = []
+
+    def observe(self) -> Observation:
+        """What the controller would be told now."""
+        joints = self.arm.measure()[0]
+        return Observation(
+            joints=joints,
+            stamp=self.now,
+            heartbeat=self.guard.heartbeat(self.now),
+            speed_scaling=100.0 * self.arm.speed_scaling,
+            program_running=self.arm.program_running,
+            safety_mode=self.arm.safety_mode,
+            frame=self.frame,
+            obstacles=self.obstacles,
+        )
+
+    def tick(self, **changes: Any) -> Output:
+        """One period, with these fields of the observation replaced."""
+        output = self.run.step(self.observe()._replace(**changes), self.now)
+        self.arm.command(self.guard.admit(output.request.flat(), self.now))
+        self.arm.advance(self.period)
+        self.now += self.period
+        self.outputs.append(output)
+        self.joints.append(self.arm.joints.tolist())
+        return output
+
+    def until(self, condition: Callable[[Output], Any], seconds: float, **changes: Any) -> Output:
+        """Tick until `condition` holds for an output, or for at most `seconds`; return the last."""
+        end = self.now + seconds
+        while not condition(output := self.tick(**changes)) and self.now < end:
+            pass
+        return output

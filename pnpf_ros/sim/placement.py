@@ -1,0 +1,94 @@
+"""Puts a task where the simulated arm can do it, and the arm at its start."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pnpf_ros.core.model import Model
+from pnpf_ros.core.obstacles import Column
+from pnpf_ros.core.ops import Vector
+from pnpf_ros.core.rotations import IDENTITY_POSE, compose, exp, rotate
+from pnpf_ros.robot.kinematics import HOME, NEAR_SINGULAR, Kinematics
+from pnpf_ros.robot.reach import TOOL_DOWN, Plan, ReachError, best_plan
+from pnpf_ros.robot.task import Task
+from pnpf_ros.sim.tasks import CUBE_LAYOUTS, CUBE_RADIUS
+
+ABOVE_BOARD = (0.0, 0.0, 0.2, 0.0, 0.0, 0.0, 1.0)
+
+
+class Placement(NamedTuple):
+    """`T_base_task` (7,), and the joints that do the task there. The arm begins at `joints[0]`."""
+
+    frame: Vector
+    plan: Plan
+
+
+def board(kinematics: Kinematics) -> Vector:
+    """`T_base_task` (7,) of the board that lies in front of the simulated arm."""
+    return (0.6 * (kinematics.ur.a2 + kinematics.ur.a3), -kinematics.ur.d4, 0.0, 0.0, 0.0, 0.0, 1.0)
+
+
+def place(model: Model, kinematics: Kinematics, frame: Vector | None = None) -> Placement:
+    """Find a place for a task, unless the model or `frame` (7,) fixes one.
+
+    Raises:
+        ReachError: Names the part that cannot be reached, in the best place that was tried.
+    """
+    task = Task(model, kinematics)
+    fixed = task.fixed_frame or frame
+    found, errors = [], []
+    for candidate in [fixed] if fixed else _frames(task):
+        try:
+            found.append(Placement(candidate, best_plan(task, candidate)))
+        except ReachError as error:
+            errors.append(error)
+        if found and found[-1].plan.freedom > NEAR_SINGULAR:
+            break
+    if not found:
+        raise max(errors, key=lambda error: error.share)
+    return max(found, key=lambda placement: placement.plan.freedom)
+
+
+def set_up(
+    model: Model | None,
+    kinematics: Kinematics,
+    frame: Vector | None = None,
+    offset: Vector = (0.0, 0.0, 0.0),
+) -> tuple[Vector, Vector]:
+    """`T_base_task` (7,), and joints (6,) that put the tool `offset` (3,) metres from the start.
+
+    Without a model, the tool points down at the board, ready to be guided.
+    """
+    if model is None:
+        frame = frame or board(kinematics)
+        start, seed = (*compose(frame, ABOVE_BOARD)[:3], *TOOL_DOWN), HOME
+    else:
+        placement = place(model, kinematics, frame)
+        frame, seed = placement.frame, placement.plan.joints[0].tolist()
+        start = kinematics.pose(seed)
+    joints = kinematics.inverse(compose((*offset, *IDENTITY_POSE[3:]), start), seed)
+    if joints is None:
+        raise ReachError("the place where the tool should begin is out of reach", 0.0)
+    return frame, joints.tolist()
+
+
+def cubes_on(frame: Vector, layout: int) -> list[Column]:
+    """The cubes of a layout, from 1, as columns in `base`. Layout 0 has none."""
+    spots = CUBE_LAYOUTS[layout - 1] if layout else ()
+    poses = [compose(frame, (x, y, *IDENTITY_POSE[2:])) for x, y in spots]
+    return [Column(center=tuple(pose[:2]), radius=CUBE_RADIUS) for pose in poses]
+
+
+def _frames(task: Task) -> Iterator[Vector]:
+    """Upright frames: the board, then those that centre the motion at good spots of the arm."""
+    if task.model.frame == "task":
+        yield board(task.kinematics)
+    positions = task.model.path[:, :3]
+    center = [*(0.5 * (positions.min(axis=0) + positions.max(axis=0))).tolist(), 0.0][:3]
+    ur = task.kinematics.ur
+    length = -(ur.a2 + ur.a3)
+    for out, up in ((0.6, 0.25), (0.75, 0.2), (0.45, 0.3), (0.5, 0.55), (0.0, 0.25)):
+        for eighth in (0, 4, 2, 6, 1, 3, 5, 7):
+            turn = exp((0.0, 0.0, eighth * math.pi / 4))
+            x, y, z = rotate(turn, center)
+            yield (-out * length - x, -ur.d4 * (out > 0) - y, up * length - z, *turn)
