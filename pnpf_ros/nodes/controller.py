@@ -45,7 +45,11 @@ class Controller(Shell):
         self._arm = self.settings(ArmSettings)
         self._settings = self.settings(RunSettings, speed=self._set_speed)
         self._limits = self.settings(LimitSettings)
-        self._bag = self.settings(BagSettings).bag
+        self._journal = None
+        if self.settings(BagSettings).bag:
+            from pnpf_ros.nodes.bag import publish_journal  # spares other launches the import
+
+            self._journal = publish_journal(self)
         self._model = self.settings(TaskSettings, model=self._load).model
         if not self._model:
             raise PnpfError("it needs the parameter model")
@@ -75,7 +79,8 @@ class Controller(Shell):
         self.last_word(self._commands, Float64MultiArray(data=STILL))
 
     def _new_run(self, path: str) -> Run:
-        return Run(load(path), self._kinematics, self._settings, self._limits)
+        parts = load(path), self._kinematics, self._settings, self._limits
+        return self._journal.new_run(path, *parts) if self._journal else Run(*parts)
 
     def _tick(self) -> None:
         began, clock = time.perf_counter(), self.get_clock().now()

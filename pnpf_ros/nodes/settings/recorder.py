@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pnpf_ros.core.settings import Settings, setting
-from pnpf_ros.robot.settings import ArmSettings, RunSettings, SceneSettings
+from pnpf_ros.robot.settings import ArmSettings, SceneSettings
 
 
 @dataclass(frozen=True)
@@ -24,4 +24,4 @@ class GuideSettings(Settings):
     )
 
 
-SETTINGS = (ArmSettings, SceneSettings, RunSettings, DataSettings, GuideSettings)
+SETTINGS = (ArmSettings, SceneSettings, DataSettings, GuideSettings)

@@ -1,0 +1,36 @@
+"""`pnpf inspect MODEL`"""
+
+import argparse
+from pathlib import Path
+
+from pnpf_ros.cli.flags import add_flags, given
+from pnpf_ros.core.model import load
+from pnpf_ros.recordings.outputs import check_output
+from pnpf_ros.report.findings import examine
+from pnpf_ros.robot.settings import ArmSettings, LimitSettings, SceneSettings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument(
+        "-o", "--output", metavar="HTML", help="the report to write (default: NAME.html, here)"
+    )
+    add_flags(parser, ArmSettings, "the arm")
+    add_flags(parser, SceneSettings, "where the task lies")
+    add_flags(parser, LimitSettings, "its limits")
+
+
+def run(args: argparse.Namespace) -> int:
+    model, name = load(args.model), Path(args.model)
+    from pnpf_ros.report.page import is_report, write_report  # matplotlib is slow to import
+
+    output = check_output(args.output or f"{name.stem}.html", "report", is_report)
+    kinds = ArmSettings, SceneSettings, LimitSettings
+    findings = examine(model, *(kind(**given(args, kind)) for kind in kinds))
+    for label, value in findings.facts.items():
+        print(f"{label:<16}{value}")
+    for check in findings.checks:
+        print(f"{check.name:<16}{check.verdict}: {check.text}", flush=True)
+    write_report(output, name.name, model, findings)
+    print(f"{'Report':<16}{output}")
+    return 0

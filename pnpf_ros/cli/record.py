@@ -1,0 +1,155 @@
+"""`pnpf record [FOLDER] [arg:=value ...]`"""
+
+import argparse
+import contextlib
+import queue
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from pnpf_ros.core.errors import PnpfError, require
+from pnpf_ros.nodes import graph, topics
+from pnpf_ros.nodes.domain import stay_local
+from pnpf_ros.nodes.launcher import Launcher
+from pnpf_ros.sim import hand
+
+KEYS = "Enter starts and stops a demonstration, d Enter discards the last, q Enter ends."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "words",
+        nargs="*",
+        metavar="FOLDER | arg:=value",
+        help="the folder to record to, and arguments of teach.launch.py, such as robot:=rtde. "
+        "Without any, the keys work a teach launch that is already running",
+    )
+    parser.add_argument(
+        "--synthetic",
+        type=int,
+        default=0,
+        metavar="N",
+        help="let a synthetic hand guide the simulator through N demonstrations",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    require("rclpy", "standalone")
+    from pnpf_ros.nodes.client import Client
+
+    with contextlib.ExitStack() as stack:
+        ended: Callable[[], dict[str, int]] = dict
+        if args.words:
+            ended = stack.enter_context(_launch(args.words, args.synthetic)).ended
+        console = _Console(stack.enter_context(Client(timeout=30.0)), ended)
+        if args.synthetic:
+            console.show(args.synthetic)
+        else:
+            console.follow_keys()
+        count, folder = console.status["demonstrations"], console.status["folder"]
+    print(f"{folder} holds {count} demonstration{'s' * (count != '1')}.")
+    return 0
+
+
+def _launch(words: list[str], synthetic: int) -> Launcher:
+    pairs = [word.split(":=", 1) if ":=" in word else ["data", word] for word in words]
+    texts = {pair[0]: pair[1] for pair in pairs}
+    if len(texts) < len(pairs):
+        raise PnpfError(f"give one folder, and each argument once, not {' '.join(words)}")
+    values = graph.resolve("teach", texts)
+    if synthetic and values["robot"] != "sim":
+        raise PnpfError("--synthetic guides only the simulator")
+    if values["robot"] == "sim":
+        stay_local()
+    quiet = ("--log-level", "warn")  # the recorder's news is printed here
+    processes = [
+        p._replace(arguments=(*p.arguments, *quiet)) if p.executable == "recorder" else p
+        for p in graph.processes("teach", values)
+    ]
+    return Launcher(processes)
+
+
+class _Console:
+    """Works the recorder's services, and prints its status as it changes."""
+
+    def __init__(self, client: Any, ended: Callable[[], dict[str, int]]) -> None:
+        from diagnostic_msgs.msg import DiagnosticStatus
+
+        from pnpf_ros.nodes.shell import CHANGES
+
+        self._client, self._ended = client, ended
+        self.status: dict[str, str] = {}
+        client.node.create_subscription(DiagnosticStatus, topics.RECORD_STATUS, self._hear, CHANGES)
+        self._until(lambda: self.status, "a recorder. To start one here, run: pnpf record FOLDER")
+
+    def follow_keys(self) -> None:
+        print(KEYS, flush=True)
+        lines: queue.SimpleQueue[str] = queue.SimpleQueue()
+
+        def read() -> None:
+            for line in sys.stdin:
+                lines.put(line.strip().lower())
+            lines.put("q")
+
+        threading.Thread(target=read, daemon=True).start()
+        while True:
+            self._until(lines.qsize, timeout=float("inf"))
+            key, recording = lines.get(), self.status["state"] == "recording"
+            try:
+                if key == "d":
+                    self._ask(topics.RECORD_DISCARD)
+                elif key not in ("", "q"):
+                    print(KEYS, flush=True)
+                elif recording or key == "":
+                    self._ask(topics.RECORD_STOP if recording else topics.RECORD_START)
+            except _Refused as refusal:
+                print(f"refused: {refusal}", flush=True)
+            if key == "q":
+                return
+
+    def show(self, count: int) -> None:
+        """Be the hand that guides the simulator."""
+        from geometry_msgs.msg import PoseStamped
+
+        from pnpf_ros.nodes.messages import pose_of, pose_stamped
+        from pnpf_ros.robot.kinematics import pose_distance
+
+        poses = self._client.listen(PoseStamped, topics.link("sim").tcp_pose)
+        self._until(lambda: poses and self.status["state"] == "ready", "the simulator")
+        start, first = pose_of(poses[-1][1].pose), int(self.status["demonstrations"])
+
+        def reached(target: Any) -> bool:
+            self._client.publish(topics.SIM_GUIDE, pose_stamped(target, "base"))
+            self._client.spin(0.02)
+            return max(pose_distance(target, pose_of(poses[-1][1].pose))) < 5e-4
+
+        for seed in range(first, first + count):
+            self._ask(topics.RECORD_START)
+            began = time.monotonic()
+            while (fraction := (time.monotonic() - began) / hand.DURATION) < 1.0:
+                reached(hand.hop(start, fraction, seed))
+            self._until(lambda: reached(hand.hop(start, 1.0, 0)), "the arm to follow the hand")
+            self._ask(topics.RECORD_STOP)
+            self._until(lambda: reached(start), "the arm to follow the hand")
+
+    def _ask(self, service: str) -> None:
+        before = self.status
+        response = self._client.call(service)
+        if not response.success:
+            raise _Refused(response.message)
+        self._until(lambda: self.status is not before, "the recorder's status")
+
+    def _until(self, condition: Callable[[], object], what: str = "", **options: float) -> None:
+        self._client.until(lambda: condition() or self._ended(), what, **options)
+        for name, code in self._ended().items():
+            raise PnpfError(f"the {name} ended with code {code}")
+
+    def _hear(self, message: Any) -> None:
+        self.status = {pair.key: pair.value for pair in message.values}
+        print(message.message, flush=True)
+
+
+class _Refused(PnpfError):
+    """The recorder turned a request down."""

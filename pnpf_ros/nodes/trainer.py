@@ -1,0 +1,103 @@
+"""The trainer node: turns a folder or bag into a model file.
+
+The work is done by a child process of low priority, so that it yields to a controller, can be
+cancelled at any point, and gives its memory back.
+"""
+
+import dataclasses
+import json
+import os
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pnpf_ros.core.errors import PnpfError
+from pnpf_ros.nodes import topics
+from pnpf_ros.nodes.graph import ONE_THREAD
+from pnpf_ros.nodes.launcher import spawn
+from pnpf_ros.nodes.settings.trainer import SETTINGS
+from pnpf_ros.nodes.shell import Shell, serve
+from pnpf_ros.nodes.teaching import StatusLine, offer
+
+
+class Trainer(Shell):
+    """Its state is `idle`, `training`, `done`, `failed` or `cancelled`."""
+
+    def __init__(self) -> None:
+        super().__init__("trainer")
+        self._values: list[dict[str, Any]] = []
+        for kind in SETTINGS:  # all may change between one training and the next
+            values: dict[str, Any] = {}
+            live = {spec.name: partial(values.__setitem__, spec.name) for spec in kind.describe()}
+            values.update(dataclasses.asdict(self.settings(kind, **live)))
+            self._values.append(values)
+        self._status = StatusLine(self, topics.TRAIN_STATUS)
+        self._status.say("idle", "waiting for " + topics.TRAIN_START)
+        self._child: subprocess.Popen[bytes] | None = None
+        offer(self, topics.TRAIN_START, self._start)
+        offer(self, topics.TRAIN_CANCEL, self._cancel)
+        self.create_timer(0.1, self._poll)
+        if not self._values[1]["wait"]:
+            self._start()
+
+    def close(self) -> None:
+        if self._child:
+            self._child.terminate()
+            self._child.wait()
+
+    def _start(self) -> str:
+        if self._child:
+            raise PnpfError(f"a training is under way; {topics.TRAIN_CANCEL} ends it")
+        data, own, reading, training = self._values
+        self._output = os.path.abspath(Path(own["output"]).expanduser())
+        job = {"files": [data["data"]], "output": self._output}
+        job |= {"reading": reading, "training": training}
+        command = [sys.executable, "-m", "pnpf_ros.nodes.training_job", json.dumps(job)]
+        self._child = spawn(command, {**os.environ, **ONE_THREAD}, stdout=subprocess.PIPE)
+        self._unread, self._cancelled = b"", False
+        self._last: dict[str, Any] = {}
+        assert self._child.stdout
+        os.set_blocking(self._child.stdout.fileno(), False)
+        self._status.say("training", "starting", percent=0, output=self._output)
+        return f"training from {data['data']}"
+
+    def _cancel(self) -> str:
+        if not self._child:
+            raise PnpfError("nothing is being trained")
+        self._child.terminate()
+        self._cancelled = True
+        return "cancelling"
+
+    def _poll(self) -> None:
+        if not self._child:
+            return
+        assert self._child.stdout
+        code = self._child.poll()  # first, so that all it printed is read below
+        *lines, self._unread = (self._unread + (self._child.stdout.read() or b"")).split(b"\n")
+        # The last word waits for the child's end, so that whoever hears it can start anew.
+        for status in map(json.loads, lines):
+            self._last = status
+            if status["state"] == "training":
+                self._status.say(**status, output=self._output)
+        if code is None:
+            return
+        self._child.stdout.close()
+        self._child = None
+        if self._last.get("state", "training") != "training":
+            self._status.say(**self._last, output=self._output)
+        elif self._cancelled:
+            self._status.say("cancelled", "no model was written")
+        else:
+            self._status.say("failed", f"the training process ended with code {code}")
+        if not self._values[1]["wait"]:
+            raise SystemExit(0 if self._status.state == "done" else 1)
+
+
+def main() -> int:
+    return serve(Trainer)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
