@@ -68,7 +68,7 @@ def _interrupt(number: int, _: object) -> None:
 
 
 def _wait(launcher: Launcher) -> int:
-    """Until a node fails, or all have ended. One that was killed leaves the rest to stop the arm."""
+    """Until a node fails or all have ended. A killed node leaves the rest to stop the arm."""
     told: set[str] = set()
     while len(ended := launcher.ended()) < len(launcher.children):
         for name in ended.keys() - told:

@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 
 from pnpf_ros.nodes import graph

@@ -7,7 +7,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from pnpf_ros.nodes import topics
 from pnpf_ros.nodes.shell import Shell
-from pnpf_ros.robot.observation import DONE, Output, Status
+from pnpf_ros.robot.observation import BLOCKED, HOMING, RUNNING, Output, Status
 from pnpf_ros.robot.run import Run
 from pnpf_ros.robot.settings import ArmSettings
 
@@ -46,7 +46,7 @@ class Reporter:
 
     def _message(self, run: Run, output: Output, model: str) -> DiagnosticStatus:
         state, reason, fault = output.status
-        missing = run.faults()
+        missing = run.missing()
         values = {
             "state": state,
             "reason": reason,
@@ -61,7 +61,7 @@ class Reporter:
             **{name: f"{age:.3f}" for name, age in run.inputs.ages().items()},
             **{name: " ".join([f"{v:.6f}" for v in row]) for name, row in run.progress().items()},
         }
-        troubled = missing or (run.moving and reason and state != DONE)
+        troubled = missing or (reason and state in (RUNNING, BLOCKED, HOMING))
         level = DiagnosticStatus.WARN if troubled else DiagnosticStatus.OK
         return DiagnosticStatus(
             level=DiagnosticStatus.ERROR if fault else level,

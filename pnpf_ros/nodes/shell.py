@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
-from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -33,7 +33,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 CHANGES = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # to hear LATCHED
 
 
-class _Unwatched(ReentrantCallbackGroup):
+class _Unwatched(MutuallyExclusiveCallbackGroup):
     """Keeps an entity out of the executor's wait set, which is built anew for each callback."""
 
     def can_execute(self, entity: Any) -> bool:

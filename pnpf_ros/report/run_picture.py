@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Rectangle
 
 from pnpf_ros.core.files import write_atomically
+from pnpf_ros.core.ops import Array
 from pnpf_ros.report.watch import Outcome
 from pnpf_ros.sim import tasks
 
@@ -16,7 +17,7 @@ def draw(outcome: Outcome, path: str) -> None:
     """Write the picture as a PNG file. Positions are in the task frame."""
     figure = Figure(figsize=(11, 5), layout="constrained")
     axes = figure.subplot_mosaic("ab;ac", gridspec_kw={"width_ratios": (3, 2)})
-    run = np.array(outcome.path).reshape(-1, 3)
+    run: Array = np.array(outcome.path).reshape(-1, 3)
     for view, up, title in ((axes["a"], 1, "From above"), (axes["b"], 2, "From the side")):
         if outcome.model.space == "pose":
             for number, shown in enumerate(outcome.model.demonstrations):

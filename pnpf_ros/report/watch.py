@@ -70,10 +70,11 @@ class Outcome:
         if self.path:
             shown = self.model.duration * (self.values["cycles"] if self.model.periodic else 1)
             took = self.times[-1] - self.times[0] - SETTLING * self.succeeded
+            tick = 1e3 * np.median(self.tick_times)
             lines += [
                 f"  time       {took:.1f} s (demonstrated: {shown:.1f} s)",
                 f"  goal       {1e3 * self.goal_distance:.2f} mm away",
-                f"  tick       {1e3 * np.median(self.tick_times):.2f} ms at {self.values['rate']:g} Hz",
+                f"  tick       {tick:.2f} ms at {self.values['rate']:g} Hz",
             ]
             if (turns := self.turns()) is not None:
                 lines.append(f"  wound      {turns:.2f} turns round the cylinder")

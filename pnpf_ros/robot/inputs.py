@@ -25,6 +25,7 @@ class Inputs:
         self.now = -math.inf
         self.heartbeat = Heartbeat(0.0, 0.0, 0.0)
         self.tcp_pose: Vector | None = None
+        self._joints_at_tcp: Vector | None = None
         self._heartbeat_time = self._tcp_time = -math.inf
 
     def update(self, observation: Observation, now: float) -> None:
@@ -39,6 +40,7 @@ class Inputs:
             self.heartbeat, self._heartbeat_time = observation.heartbeat, now
         if observation.tcp_pose is not None:
             self.tcp_pose, self._tcp_time = observation.tcp_pose, now
+            self._joints_at_tcp = self.arm.joints
 
     @property
     def guarded(self) -> bool:
@@ -49,6 +51,14 @@ class Inputs:
     def located(self) -> bool:
         """Whether the joints are fresh."""
         return self.now - self.arm.time <= self._timeout
+
+    @property
+    def safety_stop(self) -> str:
+        """The stop that the robot reports, or an empty string."""
+        mode = self.last.safety_mode
+        if mode is None or mode in (NORMAL, REDUCED):
+            return ""
+        return SAFETY_STOPS.get(mode, f"safety mode {mode}")
 
     @property
     def frame_stale(self) -> bool:
@@ -66,9 +76,8 @@ class Inputs:
     def faults(self, needs_frame: bool) -> list[str]:
         """Each present reason not to move, with its remedy; the likeliest cause first."""
         seen, found = self.last, list(self.last.problems)
-        if seen.safety_mode not in (NORMAL, REDUCED, None):
-            mode = SAFETY_STOPS.get(seen.safety_mode or 0, f"safety mode {seen.safety_mode}")
-            found.append(f"the robot reports a {mode}: clear it on the pendant")
+        if stop := self.safety_stop:
+            found.append(f"the robot reports {stop}: clear it on the pendant")
         if seen.program_running is False:
             found.append("the robot's program is not running: start it on the pendant")
         if self.arm.erratic(self.now):
@@ -96,11 +105,11 @@ class Inputs:
             found.append(_with("the task frame is stale", seen.frame_hint or "is its tag hidden?"))
         return found
 
-    def tcp_mismatch(self, pose: Vector) -> str:
-        """How the robot's own TCP, if it reports one, disagrees with our `pose` (7,)."""
-        if self.tcp_pose is None or self.now - self._tcp_time > 1.0:
+    def tcp_mismatch(self) -> str:
+        """How the robot's own TCP, if it reports one, disagrees with our kinematics."""
+        if self.tcp_pose is None or self._joints_at_tcp is None:
             return ""
-        distance, angle = pose_distance(pose, self.tcp_pose)
+        distance, angle = pose_distance(self._kinematics.pose(self._joints_at_tcp), self.tcp_pose)
         if distance <= self._settings.max_tcp_error and angle <= MAX_TCP_ANGLE:
             return ""
         return (

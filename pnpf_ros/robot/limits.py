@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pnpf_ros.core.obstacles import Column, Obstacle, Sphere
+from pnpf_ros.core.obstacles import Obstacle
 from pnpf_ros.core.ops import Array, Vector
 from pnpf_ros.robot.kinematics import Kinematics
 from pnpf_ros.robot.settings import LimitSettings

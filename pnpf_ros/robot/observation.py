@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pnpf_ros.core.obstacles import Column, Obstacle, Sphere
+from pnpf_ros.core.obstacles import Obstacle
 from pnpf_ros.core.ops import Vector
 from pnpf_ros.robot.guard import Heartbeat, Request
 

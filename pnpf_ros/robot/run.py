@@ -28,16 +28,14 @@ from pnpf_ros.robot.observation import (
     Reply,
     Status,
 )
-from pnpf_ros.robot.reach import plan
 from pnpf_ros.robot.settings import TIMEOUT, LimitSettings, RunSettings
-from pnpf_ros.robot.starting import check_start, homing_speeds
+from pnpf_ros.robot.starting import check_start, homing_speeds, start_joints, too_far
 from pnpf_ros.robot.task import Task
 from pnpf_ros.robot.ur import STILL
 from pnpf_ros.robot.watches import FollowWatch
 
 _ACTIVE = (RUNNING, BLOCKED, HOMING)
-_READY = Status(WAITING, "ready: call start")
-_RETRY = 0.5  # s between the simulator's tries to start by itself
+_READY = Status(WAITING, "call start to begin")
 
 
 class Run:
@@ -58,7 +56,6 @@ class Run:
         self._first_phase = self._policy.phase
         self._begun = False  # whether there is a phase to resume from
         self._pending = [self._begin] if self._automatic else []  # the simulator's own calls
-        self._retry_at = -math.inf
         self._ticket = 0.0
         self._home: Vector = STILL
         self._orientation: Vector = STILL
@@ -73,7 +70,7 @@ class Run:
         """One tick. `now` is in seconds, on any clock."""
         dt = now - self.inputs.now
         self.inputs.update(observation, now)
-        faults = self.faults()
+        faults = self._faults()
         if not self.moving:
             self._rest(faults)
         elif fault := faults[0] if faults else self._interruption(dt):
@@ -108,7 +105,6 @@ class Run:
         """Stop, and go back to the task's beginning. The simulator then returns, and runs again."""
         self._status, self._begun = _READY, False
         self._pending = [self._return, self._begin] if self._automatic else []
-        self._retry_at = -math.inf
         return Reply(True, "running again from the start" if self._automatic else "phase reset")
 
     def go_to_start(self) -> Reply:
@@ -122,9 +118,14 @@ class Run:
         """Change the multiple of the demonstrated speed, also in mid-motion."""
         self._policy.speed = speed
 
-    def faults(self) -> list[str]:
-        """Each present reason for which the arm may not move."""
-        return self.inputs.faults(needs_frame=self.task.fixed_frame is None)
+    def missing(self) -> list[str]:
+        """What would have to be mended for the arm to start or go on, each with its remedy."""
+        if (faults := self._faults()) or self.moving:
+            return faults
+        found = [self.inputs.tcp_mismatch()]
+        if self._status.state == WAITING:
+            found.append(too_far(self.task, self._arm(), self._frame, self._settings))
+        return list(filter(None, found))
 
     def progress(self) -> dict[str, Vector]:
         """The tool's position (3,) in the task frame, and its offset (m, rad) from the goal."""
@@ -140,10 +141,15 @@ class Run:
     def _frame(self) -> Vector:
         return self.task.fixed_frame or self.inputs.last.frame  # type: ignore[return-value]
 
+    def _faults(self) -> list[str]:
+        return self.inputs.faults(needs_frame=self.task.fixed_frame is None)
+
     def _arm(self) -> Arm:
         joints = self.inputs.arm.joints or STILL
         pose, jacobian = self.task.kinematics.pose_and_jacobian(joints)
-        return Arm(joints, self._settings.use_tcp_pose and self.inputs.tcp_pose or pose, jacobian)
+        if self._settings.use_tcp_pose:
+            pose = self.inputs.tcp_pose or pose
+        return Arm(joints, pose, jacobian)
 
     def _interruption(self, dt: float) -> str:
         if dt > TIMEOUT and any(self._limiter.command):
@@ -159,26 +165,23 @@ class Run:
         state, known = self._status.state, self.inputs.located and self._frame is not None
         if state == STOPPED and self._begun and known:
             self._policy.follow(*self.task.state(self._arm(), self._frame))
-        if state != WAITING:
+        if self.inputs.safety_stop:
+            self._pending = []
+        if state != WAITING or self._status.fault:
             return
         if faults:
             self._status = Status(WAITING, faults[0])
         elif not self._pending:
             self._status = _READY
-        elif self.inputs.now >= self._retry_at:
-            reply = self._try(self._pending[0])
-            if reply.success:
-                self._pending.pop(0)
-            else:
-                self._status = Status(WAITING, reply.message, True)
-                self._retry_at = self.inputs.now + _RETRY
+        elif not (reply := self._try(self._pending.pop(0))).success:
+            self._status, self._pending = Status(WAITING, reply.message, True), []
 
     def _try(self, action: Callable[[Arm], str]) -> Reply:
-        if faults := self.faults():
+        if faults := self._faults():
             return Reply(False, "; ".join(faults))
-        arm = self._arm()
-        if mismatch := self.inputs.tcp_mismatch(self.task.kinematics.pose(arm.joints)):
+        if mismatch := self.inputs.tcp_mismatch():
             return Reply(False, mismatch)
+        arm = self._arm()
         try:
             message = action(arm)
         except PnpfError as error:
@@ -189,15 +192,15 @@ class Run:
     def _begin(self, arm: Arm) -> str:
         resuming = self._begun and self._status.state != DONE
         if not resuming:
-            check_start(self.task, arm, self._frame, self._settings, self._limits)
+            check_start(self.task, arm, self._frame, self._settings, self._limits.workspace)
             self._policy.reset(*self.task.state(arm, self._frame))
             self._begun, self._orientation = True, arm.pose[3:]
         self._status = Status(RUNNING)
         return "resumed" if resuming else "started"
 
     def _return(self, arm: Arm) -> str:
-        route = plan(self.task, self._frame, arm.joints, self._limits.workspace)
-        self._home, self._begun, self._status = route.joints[0].tolist(), False, Status(HOMING)
+        self._home = start_joints(self.task, arm, self._frame, self._limits.workspace)
+        self._begun, self._status = False, Status(HOMING)
         return "moving to the start"
 
     def _move(self, dt: float) -> None:

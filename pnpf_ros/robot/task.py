@@ -8,7 +8,7 @@ import numpy as np
 
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.model import Model
-from pnpf_ros.core.obstacles import Column, Obstacle, Sphere
+from pnpf_ros.core.obstacles import Column, Obstacle
 from pnpf_ros.core.ops import Vector
 from pnpf_ros.core.policy import Policy
 from pnpf_ros.core.rotations import IDENTITY_POSE, compose, invert, rotate
@@ -86,7 +86,7 @@ class Task:
             return self.joints(list(map(float, step.velocity))), step.done, ""
         if self._size == 7:
             step = policy.step(state, dt, obstacles, policy_frame)
-            twist = step.velocity
+            twist = step.velocity.tolist()
         else:
             step = policy.step(state, dt, self._seen_from(frame, obstacles))
             hold = pose_error(self.pose(state, frame, orientation), arm.pose)

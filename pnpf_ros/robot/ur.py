@@ -1,6 +1,7 @@
 """Facts about Universal Robots arms: dimensions, limits, names and safety modes."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 JOINTS = (
@@ -11,7 +12,7 @@ JOINTS = (
     "wrist_2_joint",
     "wrist_3_joint",
 )
-STILL = (0.0,) * 6
+STILL: Sequence[float] = (0.0,) * 6
 JOINT_RANGE = (math.tau, math.tau, math.pi, math.tau, math.tau, math.tau)  # rad, either way
 
 NORMAL, REDUCED, PROTECTIVE_STOP = 1, 2, 3

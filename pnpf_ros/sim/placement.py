@@ -59,6 +59,7 @@ def set_up(
 
     Without a model, the tool points down at the board, ready to be guided.
     """
+    start: Vector
     if model is None:
         frame = frame or board(kinematics)
         start, seed = (*compose(frame, ABOVE_BOARD)[:3], *TOOL_DOWN), HOME
