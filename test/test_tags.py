@@ -9,14 +9,16 @@ import yaml
 from pnpf_ros.core import rotations
 from pnpf_ros.core.assets import asset
 from pnpf_ros.core.errors import SettingError
+from pnpf_ros.core.model import load
 from pnpf_ros.core.obstacles import Column, Sphere
 from pnpf_ros.core.rotations import IDENTITY_POSE, compose, exp, invert
 from pnpf_ros.robot.frame_tree import FrameTree
 from pnpf_ros.robot.kinematics import pose_distance
-from pnpf_ros.robot.settings import ArmSettings
+from pnpf_ros.robot.settings import ArmSettings, LimitSettings
 from pnpf_ros.robot.tag_map import ObstacleTag, Tag, TagMap, read_tag_map
 from pnpf_ros.robot.tag_scene import SIMULATED_CAMERA, TagScene
 from pnpf_ros.sim.camera import T_BASE_CAMERA, SimulatedCamera
+from pnpf_ros.sim.loop import ClosedLoop
 
 BOARD = (-0.7, -0.1, 0.1, *exp((0.0, 0.0, 3.1)))
 CUBE = (-0.6, 0.1, 0.135, *IDENTITY_POSE[3:])
@@ -68,6 +70,25 @@ def test_a_lasting_move_is_followed_within_half_a_second(shift):
     moved = compose(BOARD, (*shift[:3], *exp((0, 0, shift[3]))))
     metres, radians = errors(bench.watch(60, board=moved)[15:], moved)
     assert metres < 0.004 and radians < 0.015
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_knot_is_tied_smoothly_by_a_noisy_tag_on_a_board_that_moves(seed):
+    model = load(asset("models", "knotting.npz"))
+    loop, bench = (
+        ClosedLoop(model),
+        Bench(0.003, 0.1, seed, read_tag_map(asset("config/tags.yaml"))),
+    )
+    board, loop.frame = loop.frame, None
+    moved = compose(board, (0.0, 0.1, *IDENTITY_POSE[2:]))
+    while loop.now < 40 and loop.tick().phase > 0:
+        if bench.now < loop.now:
+            tag = compose(board if loop.now < 4 else moved, (-0.25, -0.25, *IDENTITY_POSE[2:]))
+            loop.frame = bench.watch(1, **{"tag36h11:0": tag})[0] or loop.frame
+    loop.until(lambda output: not any(output.request.speeds), 5)
+    assert math.dist(loop.arm.pose[:3], compose(moved, model.goal)[:3]) < 0.002
+    steps = np.diff([output.request.speeds for output in loop.outputs], axis=0)
+    assert np.abs(steps).max() / loop.period <= LimitSettings().max_joint_acceleration + 1e-6
 
 
 def test_a_dragged_board_is_followed_and_settles():

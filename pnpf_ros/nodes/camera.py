@@ -3,7 +3,6 @@
 import sys
 
 from geometry_msgs.msg import PoseStamped
-from std_srvs.srv import SetBool
 from visualization_msgs.msg import MarkerArray
 
 from pnpf_ros.core.ops import Vector
@@ -14,6 +13,7 @@ from pnpf_ros.nodes.scene import Obstacles, apply_markers
 from pnpf_ros.nodes.settings.camera import CameraSettings
 from pnpf_ros.nodes.settings.tags import TagSettings
 from pnpf_ros.nodes.shell import CHANGES, LATCHED, Shell, serve, take
+from pnpf_ros.nodes.switch import add_switch
 from pnpf_ros.nodes.tf import TF, TF_STATIC, tf_message, tf_type
 from pnpf_ros.robot.settings import ArmSettings
 from pnpf_ros.robot.tag_map import read_tag_map
@@ -44,12 +44,8 @@ class Camera(Shell):
         self.sender(tf_type(), TF_STATIC, LATCHED).publish(
             tf_message(f"{self._prefix}base", mount, self.get_clock().now().to_msg())
         )
-        self.create_service(SetBool, topics.SIM_COVER_CAMERA, self._on_cover)
+        add_switch(self, topics.SIM_COVER_CAMERA, lambda on: setattr(self, "_covered", on))
         self.create_timer(1.0 / RATE, self._tick)
-
-    def _on_cover(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        self._covered, response.success = request.data, True
-        return response
 
     def _tick(self) -> None:
         for message in take(self._boards):
