@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from pnpf_ros.core.errors import PnpfError
+from pnpf_ros.core.settings import Settings
 from pnpf_ros.nodes import topics
 from pnpf_ros.nodes.graph import ONE_THREAD
 from pnpf_ros.nodes.launcher import spawn
@@ -27,19 +28,15 @@ class Trainer(Shell):
 
     def __init__(self) -> None:
         super().__init__("trainer")
-        self._values: list[dict[str, Any]] = []
-        for kind in SETTINGS:  # all may change between one training and the next
-            values: dict[str, Any] = {}
-            live = {spec.name: partial(values.__setitem__, spec.name) for spec in kind.describe()}
-            values.update(dataclasses.asdict(self.settings(kind, **live)))
-            self._values.append(values)
+        self._data, self._own, self._reading, self._training = map(self._changeable, SETTINGS)
         self._status = StatusLine(self, topics.TRAIN_STATUS)
-        self._status.say("idle", "waiting for " + topics.TRAIN_START)
         self._child: subprocess.Popen[bytes] | None = None
         offer(self, topics.TRAIN_START, self._start)
         offer(self, topics.TRAIN_CANCEL, self._cancel)
         self.create_timer(0.1, self._poll)
-        if not self._values[1]["wait"]:
+        if self._own["wait"]:
+            self._status.say("idle", f"waiting for {topics.TRAIN_START}")
+        else:
             self._start()
 
     def close(self) -> None:
@@ -47,13 +44,19 @@ class Trainer(Shell):
             self._child.terminate()
             self._child.wait()
 
+    def _changeable(self, kind: type[Settings]) -> dict[str, Any]:
+        """The values of some settings, which follow their parameters between trainings."""
+        values: dict[str, Any] = {}
+        live = {spec.name: partial(values.__setitem__, spec.name) for spec in kind.describe()}
+        values.update(dataclasses.asdict(self.settings(kind, **live)))
+        return values
+
     def _start(self) -> str:
         if self._child:
             raise PnpfError(f"a training is under way; {topics.TRAIN_CANCEL} ends it")
-        data, own, reading, training = self._values
-        self._output = os.path.abspath(Path(own["output"]).expanduser())
-        job = {"files": [data["data"]], "output": self._output}
-        job |= {"reading": reading, "training": training}
+        self._output = os.path.abspath(Path(self._own["output"]).expanduser())
+        job = {"files": [self._data["data"]], "output": self._output}
+        job |= {"reading": self._reading, "training": self._training}
         command = [sys.executable, "-m", "pnpf_ros.nodes.training_job", json.dumps(job)]
         self._child = spawn(command, {**os.environ, **ONE_THREAD}, stdout=subprocess.PIPE)
         self._unread, self._cancelled = b"", False
@@ -61,7 +64,7 @@ class Trainer(Shell):
         assert self._child.stdout
         os.set_blocking(self._child.stdout.fileno(), False)
         self._status.say("training", "starting", percent=0, output=self._output)
-        return f"training from {data['data']}"
+        return f"training from {self._data['data']}"
 
     def _cancel(self) -> str:
         if not self._child:
@@ -91,7 +94,7 @@ class Trainer(Shell):
             self._status.say("cancelled", "no model was written")
         else:
             self._status.say("failed", f"the training process ended with code {code}")
-        if not self._values[1]["wait"]:
+        if not self._own["wait"]:
             raise SystemExit(0 if self._status.state == "done" else 1)
 
 

@@ -21,6 +21,7 @@ class BagWriter:
         rosbag2 = require("rosbags.rosbag2", "train")
         self.folder = Path(folder).expanduser().absolute()
         self._connections: dict[str, Any] = {}
+        self._times: dict[str, int] = {}
         try:
             self._writer = rosbag2.Writer(
                 self.folder, version=8, storage_plugin=rosbag2.StoragePlugin.MCAP
@@ -38,6 +39,8 @@ class BagWriter:
             self._connections[topic] = self._writer.add_connection(
                 topic, kind, typestore=typestore(), offered_qos_profiles=[_qos(latched)]
             )
+        # A message that overtook a resent one is delivered after it, but has the earlier time.
+        self._times[topic] = time = max(time, self._times.get(topic, 0) + 1)
         self._writer.write(self._connections[topic], time, data)
 
     def attach(self, line: str) -> None:

@@ -84,9 +84,11 @@ def _entries(folder: Path) -> Iterator[tuple[dict[str, Any], Any]]:
                     raise DemonstrationError("was recorded by a newer pnpf_ros; upgrade it")
                 if entry["n"] != number:
                     raise DemonstrationError(f"its journal lacks entry {number}, so cannot go on")
-                if entry["call"] not in ("new", *(journal.CALLS if number else ())):
-                    raise KeyError(entry["call"])
+                if not number and entry["call"] != "new":
+                    raise ValueError("it begins no run")
                 arguments = journal.restore(entry["arguments"])
+                if tuple(map(type, arguments)) != journal.CALLS[entry["call"]]:
+                    raise TypeError(f"wrong arguments for {entry['call']}")
             except (ValueError, KeyError, TypeError, AttributeError) as error:
                 raise PnpfError(
                     f"{folder}: journal entry {number} is damaged ({error!r})"

@@ -22,14 +22,13 @@ from pnpf_ros.robot.settings import ArmSettings, LimitSettings, RunSettings
 
 TOPIC = "/pnpf/journal"
 VERSION = 1
-CALLS = (
-    "step",
-    "start",
-    "stop",
-    "reset_phase",
-    "go_to_start",
-    "set_speed",
-)  # all that change a run
+# Every call that makes or changes a run, with the types of its arguments.
+CALLS: dict[str, tuple[type, ...]] = {
+    "new": (ArmSettings, RunSettings, LimitSettings),
+    "step": (Observation, float),
+    "set_speed": (float,),
+    **dict.fromkeys(("start", "stop", "reset_phase", "go_to_start"), ()),
+}
 TYPE = "@"  # the key under which a record's class is named
 _RECORDS = (ArmSettings, RunSettings, LimitSettings, Observation, Heartbeat, Column, Sphere)
 _CLASSES = {kind.__name__: kind for kind in _RECORDS}
@@ -51,7 +50,7 @@ class Journal:
     ) -> Run:
         """Make a run of the model that was read from `path`. Each call to it is noted."""
         made = Run(model, kinematics, run, limits)
-        for name in CALLS:
+        for name in CALLS.keys() - {"new"}:
             setattr(made, name, partial(self._call, name, getattr(made, name)))
         self._note(call="new", version=VERSION, model=path, arguments=(kinematics.arm, run, limits))
         return made
