@@ -72,7 +72,7 @@ class Controller(Shell):
         self._surveyed = -math.inf
         for service, call in _SERVICES.items():
             self.create_service(Trigger, service, partial(self._serve, call))
-        self.create_timer(1.0 / self._settings.rate, self._tick)
+        self.pace(1.0 / self._settings.rate, self._tick)
 
     def close(self) -> None:
         self._requests.publish(Float64MultiArray(data=Request().flat()))

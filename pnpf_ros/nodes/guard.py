@@ -27,6 +27,7 @@ class GuardNode(Shell):
         link = topics.link(arm.robot)
         self._guard = Guard(UR_MODELS[arm.ur_type].top_speeds, 1 + secrets.randbelow(2**48))
         self._ticket = self._guard.heartbeat(0.0).ticket
+        self._heard = False
         self._commands = self.sender(Float64MultiArray, link.commands)
         self._heartbeats = self.sender(Float64MultiArray, link.heartbeat, STREAM)
         self._requests = self.create_subscription(
@@ -39,7 +40,7 @@ class GuardNode(Shell):
         self.last_word(self._commands, Float64MultiArray(data=STILL))
 
     def _on_request(self, message: Float64MultiArray) -> None:
-        was_passing = self._guard.passing
+        was_passing, self._heard = self._guard.passing, True
         speeds = self._guard.admit(message.data, time.monotonic())
         if was_passing or self._guard.passing:
             self._commands.publish(Float64MultiArray(data=speeds))
@@ -50,7 +51,8 @@ class GuardNode(Shell):
         heartbeat = self._guard.heartbeat(time.monotonic())
         if not self._guard.passing:
             self._commands.publish(Float64MultiArray(data=STILL))
-        self._heartbeats.publish(Float64MultiArray(data=heartbeat))
+        if self._heard:  # so that no run starts before the link works both ways
+            self._heartbeats.publish(Float64MultiArray(data=heartbeat))
         if heartbeat.ticket != self._ticket:
             self._ticket = heartbeat.ticket
             self.get_logger().error(f"stopped the arm: {TRIPS[int(heartbeat.trip)]}")

@@ -87,6 +87,7 @@ class SceneInput:
         sources = [(topics.TASK_FRAME, topics.OBSTACLES, qos) for qos in (CHANGES, STREAM)]
         if arm.robot == "sim" and not scene.tags:
             sources.append((topics.SIM_TASK_FRAME, topics.SIM_OBSTACLES, CHANGES))
+            self._problems[topics.SIM_OBSTACLES] = "the simulator's scene has not come yet"
         self._inboxes = [(name, node.inbox(MarkerArray, name, qos)) for _, name, qos in sources]
         if self.frame is None:
             self._inboxes += [

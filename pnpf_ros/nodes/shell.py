@@ -49,6 +49,7 @@ class Shell(Node):
     def __init__(self, name: str) -> None:
         super().__init__(name, namespace=NAMESPACE)
         self._unwatched = _Unwatched()
+        self._cadence: tuple[float, Callable[[], None]] | None = None
         self._live: dict[str, tuple[Settings, Callable[[Any], None]]] = {}
         self.add_on_set_parameters_callback(self._on_parameters)
 
@@ -82,6 +83,34 @@ class Shell(Node):
         return self.create_subscription(
             kind, topic, lambda _: None, qos, callback_group=self._unwatched, raw=raw
         )
+
+    def pace(self, period: float, tick: Callable[[], None]) -> None:
+        """Call `tick` every `period` seconds, and serve one callback between ticks at up to 50 Hz.
+
+        A timer would do the same, but rclpy's executor costs more for each call than a tick does.
+        """
+        if self.get_parameter("use_sim_time").value:
+            self.create_timer(period, tick)
+        else:
+            self._cadence = period, tick
+
+    def spin(self, running: Callable[[], bool]) -> None:
+        """Run the callbacks for as long as `running` says."""
+        executor = SingleThreadedExecutor()
+        executor.add_node(self)
+        gc.freeze()  # a full collection of all that was imported would take several ticks
+        due, served = time.monotonic(), 0.0
+        while running():
+            if self._cadence is None:
+                executor.spin_once(timeout_sec=0.05)
+                continue
+            period, tick = self._cadence
+            time.sleep(max(0.0, due - time.monotonic()))
+            tick()
+            if due - served > 0.019:
+                served = due
+                executor.spin_once(timeout_sec=0.0)
+            due = max(due + period, time.monotonic() - 0.5 * period)  # no burst after a delay
 
     def close(self) -> None:
         """Say the last word, such as a zero command. Runs however the node ends."""
@@ -138,11 +167,7 @@ def serve(kind: type[Shell]) -> int:
             ending.callback(node.destroy_node)
             ending.callback(node.close)
             node.refuse_unknown_parameters()
-            executor = SingleThreadedExecutor()
-            executor.add_node(node)
-            gc.freeze()  # a full collection of all that was imported would take several ticks
-            while not signalled or time.monotonic() < signalled[0] + kind.linger:
-                executor.spin_once(timeout_sec=0.05)
+            node.spin(lambda: not signalled or time.monotonic() < signalled[0] + kind.linger)
     except PnpfError as error:
         print(f"pnpf {Path(sys.argv[0]).stem}: {error}", file=sys.stderr)
         return 1

@@ -73,7 +73,7 @@ class Simulator(Shell):
         self._time, self._slow_time, self._freedrive_until = math.inf, -math.inf, math.inf
         self._reported: tuple[bool, int] | None = None
         self._show_scene()
-        self.sender(String, link.problem, LATCHED).publish(String())
+        self._problems, self._commanded = self.sender(String, link.problem, LATCHED), False
         self.create_timer(1.0 / self._sim.sim_rate, self.tick)
 
     def tick(self) -> None:
@@ -84,6 +84,9 @@ class Simulator(Shell):
         self._time = now
         for message in take(self._commands):
             self.arm.command(message.data)
+            if not self._commanded:  # ready, now that commands are known to get here
+                self._commanded = True
+                self._problems.publish(String())
         joints, velocities = self.arm.measure()
         self._states.publish(joint_state(joints, velocities, self._prefix, stamp))
         if self._reported != (state := (self.arm.program_running, self.arm.safety_mode)):
