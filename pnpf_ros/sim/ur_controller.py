@@ -33,7 +33,7 @@ class UrController:
         registers_taken: While true, a fieldbus holds the input registers.
     """
 
-    def __init__(self, arm: SimulatedArm, note: Callable[[str], None]) -> None:
+    def __init__(self, arm: SimulatedArm, note: Callable[[str], object]) -> None:
         """`note` is told each event, as the pendant's log would be."""
         self.cut = self.registers_taken = False
         self._arm, self._note = arm, note
