@@ -4,6 +4,9 @@ import os
 import subprocess
 import sys
 
+import rclpy
+from rclpy.qos import QoSProfile
+
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.nodes import graph
 from pnpf_ros.nodes.client import Client
@@ -19,6 +22,7 @@ class Lab(Client):
         self._log_path = log_path
         self._log = log_path.open("ab")
         self._children = []
+        self._unspun = rclpy.create_node("tape", context=self.node.context)
 
     @property
     def log(self):
@@ -61,6 +65,20 @@ class Lab(Client):
         )
         return self.status
 
+    def record(self, kind, topic):
+        """Returns a function that lists `(time.time() at the sender, message)` so far."""
+        inbox = self._unspun.create_subscription(
+            kind, topic, lambda _: None, QoSProfile(depth=9999)
+        )
+        heard = []
+
+        def read():
+            while taken := inbox.handle.take_message(kind, False):
+                heard.append((1e-9 * taken[1]["source_timestamp"], taken[0]))
+            return heard
+
+        return read
+
     def until(self, condition, what="", timeout=None):
         try:
             return super().until(condition, what, timeout)
@@ -75,4 +93,5 @@ class Lab(Client):
     def __exit__(self, *_):
         end(self._children)
         self._log.close()
+        self._unspun.destroy_node()
         super().__exit__()

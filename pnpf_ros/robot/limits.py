@@ -19,7 +19,8 @@ MARGIN = 0.001  # m kept from a wall or an obstacle
 JOINT_MARGIN = 0.02  # rad kept from a joint's end
 HEADROOM = 0.8  # aims below a bound, so that the ramp seldom has to brake for it
 SPEED_HEADROOM = 0.99
-OBSTACLE, WORKSPACE = "an obstacle", "the workspace's edge"
+LEAST_BEND = 0.1  # rad at the elbow, which gives up 1.5 mm of a UR10's reach
+OBSTACLE, WORKSPACE, REACH = "an obstacle", "the workspace's edge", "the end of the arm's reach"
 
 
 class Arm(NamedTuple):
@@ -76,17 +77,23 @@ class Limiter:
         obstacles: Sequence[Obstacle],
         dt: float,
         slide: bool = False,
+        bent: bool = False,
     ) -> Vector:
-        """The command (6,) for the next `dt` seconds. With `slide`, it may skirt an obstacle."""
+        """The command (6,) for the next `dt` seconds.
+
+        With `slide`, it may skirt an obstacle. With `bent`, the elbow is kept from stretching: a
+        tool that is sent out of reach would swing it to and fro.
+        """
         fade = min(1.0, dt / ARM_LAG)
         self._lagging = [
             v + fade * (c - v) for v, c in zip(self._lagging, self.command, strict=True)
         ]
-        bounds = self._bounds(arm, obstacles)
+        bounds = self._bounds(arm, obstacles, bent)
         twist = arm.jacobian.dot(wanted).tolist()
-        if slide and bounds:
-            wanted, twist = self._slide(wanted, twist, arm, bounds)
         scale = min(1.0, SPEED_HEADROOM * self._speed_room(wanted, twist))
+        if slide and bounds and (slid := self._slide(wanted, twist, scale, arm, bounds)):
+            wanted, twist = slid, arm.jacobian.dot(slid).tolist()
+            scale = min(1.0, SPEED_HEADROOM * self._speed_room(wanted, twist))
         room, name = self._bound_room(wanted, twist, scale, bounds)
         self.barrier = name if room < 0.05 else ""
         scale *= min(1.0, HEADROOM * room)
@@ -141,22 +148,23 @@ class Limiter:
         return room, name
 
     def _slide(
-        self, wanted: Vector, twist: Vector, arm: Arm, bounds: list[_Bound]
-    ) -> tuple[Vector, Vector]:
-        """Take from the motion what heads into an obstacle too fast, and keep the rest."""
-        horizon, linear = self._horizon(wanted), twist[:3]
+        self, wanted: Vector, twist: Vector, scale: float, arm: Arm, bounds: list[_Bound]
+    ) -> Vector | None:
+        """`wanted` without what, at this scale, heads into an obstacle too fast; if any does."""
+        horizon, linear = scale * self._horizon([scale * v for v in wanted]), twist[:3]
         for bound in bounds:
             if bound.name is OBSTACLE:
                 excess = bound.approach(wanted, linear) - 0.5 * (bound.gap - MARGIN) / horizon
                 if excess > 0.0:
                     linear = [v - excess * n for v, n in zip(linear, bound.normal, strict=True)]
         if linear == twist[:3]:
-            return wanted, twist
+            return None
         change = [*(a - b for a, b in zip(linear, twist, strict=False)), 0.0, 0.0, 0.0]
-        speeds = wanted + self._kinematics.joint_speeds(arm.joints, arm.jacobian, change)
-        return speeds.tolist(), arm.jacobian.dot(speeds).tolist()
+        return list(
+            map(float, wanted + self._kinematics.joint_speeds(arm.joints, arm.jacobian, change))
+        )
 
-    def _bounds(self, arm: Arm, obstacles: Sequence[Obstacle]) -> list[_Bound]:
+    def _bounds(self, arm: Arm, obstacles: Sequence[Obstacle], bent: bool) -> list[_Bound]:
         """What is near enough to matter, with the gap that the lagging arm will leave."""
         near, found = self._near, []
         x, y, z = position = arm.pose[:3]
@@ -178,6 +186,8 @@ class Limiter:
             if gap < self._near_end:
                 name = f"the limit of {JOINTS[joint]}"
                 found.append(_Bound(name, gap, (math.copysign(1.0, angle),), joint))
+        if bent and (gap := abs(arm.joints[2]) - LEAST_BEND) < self._near_end:
+            found.append(_Bound(REACH, gap, (-math.copysign(1.0, arm.joints[2]),), 2))
         if not found:
             return found
         drift = arm.jacobian.dot(self._lagging).tolist()

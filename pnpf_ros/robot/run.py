@@ -225,8 +225,8 @@ class Run:
             )
         if not math.isfinite(sum(wanted)):
             raise ArithmeticError("it is not finite")
-        slide = state == HOMING or not self.task.in_joints
-        self._limiter.step(wanted, arm, seen.obstacles, dt, slide)
+        bent = not self.task.in_joints
+        self._limiter.step(wanted, arm, seen.obstacles, dt, bent or state == HOMING, bent)
         if state in _ACTIVE:
             self._status = self._outcome(arrived, barrier or self._limiter.barrier, scaling)
 

@@ -13,7 +13,7 @@ from pnpf_ros.core.ops import Vector
 from pnpf_ros.core.policy import Policy
 from pnpf_ros.core.rotations import IDENTITY_POSE, compose, invert, rotate
 from pnpf_ros.robot.kinematics import Kinematics, pose_distance, pose_error
-from pnpf_ros.robot.limits import Arm
+from pnpf_ros.robot.limits import OBSTACLE, Arm
 from pnpf_ros.robot.ur import JOINTS, STILL, base_frames
 
 HOLD_GAIN = 3.0  # 1/s, on what a task of positions leaves open
@@ -95,11 +95,11 @@ class Task:
         if step.done:
             return STILL, True, ""
         speeds = self.kinematics.joint_speeds(arm.joints, arm.jacobian, twist)
-        barrier = "an obstacle" if step.blocked else ""
+        barrier = OBSTACLE if step.blocked else ""
         if self.kinematics.freedom(arm.joints) < 0.1:
             wanted = np.array(twist)
             if arm.jacobian.dot(speeds).dot(wanted) < 0.1 * wanted.dot(wanted):
-                barrier = "the end of the arm's reach, or a singularity"
+                barrier = "a singularity"
         return speeds.tolist(), False, barrier
 
     def _seen_from(self, frame: Vector, obstacles: Sequence[Obstacle]) -> list[Obstacle]:
