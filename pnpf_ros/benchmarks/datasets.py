@@ -9,7 +9,9 @@ import numpy as np
 from scipy.io import loadmat
 
 from pnpf_ros.core.errors import PnpfError, require
+from pnpf_ros.core.model import Model
 from pnpf_ros.core.ops import Array
+from pnpf_ros.training.train import train
 
 SEVERAL_ROUTES = ("G_angle", "mountain", "two_roads", *(f"Multi_Models_{n}" for n in range(1, 5)))
 LAIR_DT = 0.02  # its files have no times
@@ -23,6 +25,7 @@ class Task(NamedTuple):
     space: str
     dt: float
     shown: int
+    laps: int = 1  # above 1 for a periodic task
 
 
 def lasa() -> Iterator[Task]:
@@ -61,3 +64,11 @@ def folder_of(data: Path, name: str) -> Path:
     if not (data / name).is_dir():
         raise PnpfError(f"{data} has no folder {name}: give the data sets' folder with --data")
     return data / name
+
+
+def trained(task: Task, seed: int = 0, paper_only: bool = False) -> Model:
+    """The model of a task's training demonstrations, with the default settings."""
+    shown = task.arrays[: task.shown]
+    return train(
+        shown, task.space, task.dt, periodic=task.laps > 1, seed=seed, paper_only=paper_only
+    )

@@ -112,7 +112,7 @@ class Avoidance:
 
     def _centre(self, progress: float) -> Array:
         phase = self._flow.phase
-        return self._flow.track.centre(phase.before_end(progress), phase.offset)[0]
+        return self._flow.track.locate(phase.before_end(progress), phase.lane)[0]
 
     def _look_ahead(self, position: Array, nearest: float, dt: float) -> None:
         """Plan a detour if the way to the path just ahead is not clear."""
@@ -138,7 +138,7 @@ class Avoidance:
         end = phase.before_end(min(phase.next_pause(), phase.progress + HORIZON * self._scale))
         count = 2 + int((end - phase.progress) / (0.25 * self._margin))
         arcs = np.linspace(min(phase.progress, end), end, count)
-        path = self._outward(self._paths.centre(arcs, phase.offset[:, None])[0][: self._axes].T)
+        path = self._outward(self._paths.locate(arcs, phase.lane)[0][: self._axes].T)
         first = int(np.searchsorted(arcs, phase.progress + ahead))
         found = find_way(self.scene, position, path, first, self._margin, REACH * self._scale)
         if found:
@@ -183,7 +183,7 @@ class Avoidance:
             and self.scene.passing(position, after[0].position).min() > 0.5 * self._margin
         ):
             self._leg_start = progress = self._way.pop(0).progress
-        flow.phase.reset(point, max(progress, flow.phase.progress), flow.phase.offset)
+        flow.phase.reset(point, max(progress, flow.phase.progress), flow.phase.lane)
         return line * min(pace / (length + 1e-300), 1.0 / dt)
 
     def _barrier(self, rate: Array, position: Array, clearances: Array, horizon: float) -> Array:

@@ -31,7 +31,7 @@ class Model:
         points: (K + 1, d) the nominal path.
         paces: (K,) its speed, a second.
         spreads: (K,) how far the demonstrations lie from it.
-        lanes: (K,) the share of the start's offset that is still kept.
+        lanes: (K, d, d) the start's offset, as a row, times this is how far to shift the path.
         stops: (S,) rising indices into `points` of the corners and pauses.
         pauses: (S,) seconds to wait at each stop.
         inner, bias, slope: (K, d, H), (K, H), (K, d) the hypernetwork's output for each cell.

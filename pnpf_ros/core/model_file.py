@@ -35,7 +35,7 @@ _ARRAYS = {
     "points": "Vd",
     "paces": "K",
     "spreads": "K",
-    "lanes": "K",
+    "lanes": "Kdd",
     "stops": "S",
     "pauses": "S",
     "inner": "KdH",
@@ -118,7 +118,9 @@ def _check(parts: dict[str, Any]) -> None:
         "scale": all(0 < parts[name] < math.inf for name in ("lever", "scale", "radius")),
         "path": sizes["V"] == sizes["K"] + 1 > 1
         and np.diff(parts["points"], axis=0).any(axis=1).all(),
-        "timing": (parts["paces"] > 0).all() and (parts["pauses"] >= 0).all(),
+        "timing": (parts["paces"] > 0).all()
+        and (parts["spreads"] > 0).all()
+        and (parts["pauses"] >= 0).all(),
         "stops": (np.diff(stops) > 0).all(),
         "fields": 0 <= parts["nominal_units"] <= sizes["H"],
     }

@@ -12,15 +12,17 @@ The nominal field says where along the path the state is. Three rules keep that 
 
 import math
 
+from pnpf_ros.core.energies import Situation
 from pnpf_ros.core.ops import Array, Number
-from pnpf_ros.core.track import Track
+from pnpf_ros.core.track import Lane, Track
 
 # Lengths are shares of the task's scale.
 JUMP = 0.03  # an uncommanded move of this length within one tick
 NEAR = 0.02  # a gate opens for an arm this close, beyond the demonstrations' spread
-ARRIVED = 0.001  # progress this close to a gate is at it
+ARRIVED = 0.0003  # progress this close to a gate is at it
 PULLED = 0.015  # the path is searched each time the arm is pulled this much further away
-CATCH_UP = 3.0  # progress may move this many times as fast as the arm
+CATCH_UP = 3.0  # progress may move this many times as fast as the arm,
+ASTRAY = 0.08  # but forwards half that when the arm is this far outside the safe set
 BETTER = 0.7  # another part of the path must be this much nearer
 SEARCH = (-0.5, -0.75, -1.0, -1.4, -2.0, 0.5, 1.0, 1.5)  # along the path, in deviations
 
@@ -32,31 +34,33 @@ class Phase:
         progress: Length travelled, from 0 to `total`.
         floor, gate: The stops before and after it. They are equal while it waits at the gate.
         wait: Seconds left of the pause at the gate; below zero, the time since it ended.
-        offset: Where the motion began, relative to the path's first point.
+        lane: The path that this motion's start chose.
     """
 
     def __init__(self, track: Track, cycles: float) -> None:
         self._track, self._ops, self._scale = track, track.ops, track.model.scale
-        self._cycles = cycles
-        self._tiny = 1e-9 * track.length
+        self._cycles, self._jump, self._radius = cycles, JUMP * self._scale, track.model.radius
+        self._tiny = 1e-7 * track.length
         self._checked = not track.model.settings.paper_only
         self.total = cycles * track.length
         self._last = self.total - self._tiny
 
-    def reset(self, point: Array, progress: Number, offset: Array) -> None:
-        self.offset = offset
+    def reset(self, point: Array, progress: Number, lane: Lane) -> None:
+        self.lane = lane
         self.move_to(progress)
-        centre, self.cell = self._track.centre(self.before_gate(progress), offset)
+        centre, _, self.cell = self._track.locate(self.before_gate(progress), lane)
         self._point, self._sudden = point, False
         self._calm = self._ops.sqrt(self._ops.dot(point - centre, point - centre))
 
     @property
     def value(self) -> Number:
+        """The phase now, which is exactly 0 at the end."""
+        return self.of(self.progress) * (self.progress < self.total)
+
+    def of(self, progress: Number) -> Number:
         """The phase: from `cycles` to 0, or from 1 to 0 in each lap of an endless run."""
-        laps = self.progress / self._track.length
-        if self._cycles == math.inf:
-            return 1.0 - laps % 1.0
-        return (self._cycles - laps) * (self.progress < self.total)
+        laps = progress / self._track.length
+        return 1.0 - laps % 1.0 if self._cycles == math.inf else self._cycles - laps
 
     def before_gate(self, progress: Number) -> Number:
         """`progress`, held just short of the gate, so that look-ups stay on this side of it."""
@@ -77,24 +81,30 @@ class Phase:
         self.gate = self._ops.min(gate, self.total)
         self.wait = pause * (gate < self._last)
 
-    def predict(self, point: Array, commanded: Number) -> Number:
-        """Take in a new point, and guess its progress. `commanded` is the move that was asked."""
+    def predict(self, point: Array, rate: Array, speed: Number, dt: float) -> Number:
+        """Take in a point, `dt` after a `rate` of size `speed` was commanded. Guess its progress."""
         ops = self._ops
         move, self._point = point - self._point, point
-        sudden = ops.dot(move, move) > (JUMP * self._scale + 1.5 * commanded) ** 2
+        sudden = ops.dot(move, move) > (self._jump + 1.5 * speed * dt) ** 2
         # A second long move in a row is no jump, but a fast drag.
         self._steady = (sudden <= self._sudden) >= self._checked
         self._sudden = sudden
-        self._along = ops.dot(self.cell.tangent, move) * self._steady
-        return self.before_gate(ops.clip(self.progress + self._along, self.floor, self.gate))
+        self._along = along = ops.dot(self.cell.tangent, move) * self._steady
+        self._back = ops.min(along, 0.0)
+        if ops.any(self._back):  # our own way back to the path undoes no progress
+            asked = ops.min(ops.dot(self.cell.tangent, rate) * dt * (speed > 0), 0.0)
+            self._back = ops.min(self._back - asked * (1 + 1e-6), 0.0)
+        guess = self.progress + ops.max(along, self._back)
+        return self.before_gate(ops.max(guess, self.floor))
 
-    def correct(self, estimate: Number, distance: Number, creep: Number) -> None:
-        """Move towards the nominal field's `estimate`, at least by `creep` if that lies ahead."""
+    def correct(self, estimate: Number, at: Situation, creep: Number) -> None:
+        """Move towards the nominal field's `estimate`; ahead by `creep` even for an arm at rest."""
         ops = self._ops
         if self._checked:
-            trained = distance < self._track.model.radius
-            back = CATCH_UP * ops.min(self._along, 0.0) * trained
-            ahead = CATCH_UP * ops.max(self._along, creep) * trained
+            reach = CATCH_UP * (at.distance < self._radius)
+            astray = 2.0 * at.outside / (ASTRAY * self._scale) ** 2
+            back = reach * self._back
+            ahead = reach * ops.max(self._along / (1.0 + astray * astray), creep)
             estimate = ops.clip(estimate, self.progress + back, self.progress + ahead)
         self.progress = ops.clip(estimate, self.floor, self.gate)
         arrived = self.progress > self.gate - ARRIVED * self._scale
@@ -124,7 +134,7 @@ class Phase:
         best, nearest = self.progress, BETTER * distance
         for share in SEARCH:
             candidate = ops.max(ops.min(self.progress + share * distance, limit), 0.0)
-            deviation = self._point - track.centre(candidate, self.offset)[0]
+            deviation = self._point - track.locate(candidate, self.lane)[0]
             apart = ops.sqrt(ops.dot(deviation, deviation))
             best = ops.where(apart < nearest, candidate, best)
             nearest = ops.min(apart, nearest)
@@ -141,4 +151,4 @@ class Phase:
             self.floor, self.gate, self.wait = (
                 ops.where(chosen, a, b) for a, b in zip(new, kept, strict=True)
             )
-            self.cell = self._track.cell(self.before_gate(self.progress))
+            self.cell = self._track.locate(self.before_gate(self.progress), self.lane)[2]

@@ -126,7 +126,7 @@ class Policy:
         if pose:
             linear, angular = (rotations.rotate(pose[3:], velocity[i : i + 3]) for i in (0, 3))
             velocity = (*linear, *angular)
-        return Step(np.asarray(velocity), flow.phase.value, flow.done, avoidance.blocked)
+        return Step(np.array(velocity), flow.phase.value, flow.done, avoidance.blocked)
 
     def follow(self, state: State, frame: State | None = None) -> float:
         """Let the phase follow a stopped arm that is moved by hand, and return it."""

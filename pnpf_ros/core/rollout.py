@@ -100,7 +100,7 @@ def rollout_many(
         flow.observe(point, dt)
         velocity = geometry.velocity(point, flow.steer(dt), MANY)
         states.append(state)
-        phases.append(flow.at.phase)
+        phases.append(flow.phase.value)
         if flow.done.all():
             break
         state = list(geometry.advance(state, list(velocity), dt, MANY))

@@ -43,9 +43,9 @@ def knotting(seed: int = 0) -> list[Demonstration]:
         # The hand is loose on the way, and exact at the socket.
         loose = np.minimum(1.0, np.linalg.norm(path[:, :2] - SOCKET[:2], axis=1) / 0.1)[:, None]
         loose[: len(transfer) // 2] = 1.0
-        path += loose * _wobble(len(path), rng, (0.006, 0.006, 0.005, 0.04))
+        path += loose * wobble(len(path), rng, (0.006, 0.006, 0.005, 0.04))
         path[:, :3] += np.exp(-np.arange(len(path)) / 200)[:, None] * rng.normal(0, 0.012, 3)
-        tilt = loose * _wobble(len(path), rng, (0.03, 0.03))
+        tilt = loose * wobble(len(path), rng, (0.03, 0.03))
         demos.append(_poses(path[:, :3], np.hstack([tilt, path[:, 3:]]), f"knotting {number}", rng))
     return demos
 
@@ -75,7 +75,7 @@ def pouring(seed: int = 0) -> list[Demonstration]:
         )
         # The wobble goes with the distance covered, so a hand at rest is still.
         arcs = np.append(0.0, np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum())
-        path += _wobble(1000, rng, (0.01,) * 6)[(999 * arcs / arcs[-1]).astype(int)]
+        path += wobble(1000, rng, (0.01,) * 6)[(999 * arcs / arcs[-1]).astype(int)]
         path += rng.normal(0, 2e-5, path.shape)
         times, name = np.arange(len(path)) / RATE, f"synthetic pouring {number}"
         demos.append(Demonstration(times, path, "joint", "", JOINTS, name))
@@ -88,13 +88,11 @@ def wiping(seed: int = 0) -> list[Demonstration]:
     demos = []
     for number, laps in enumerate((2.4, 3.2)):
         count = round(laps * rng.uniform(7.5, 8.5) * RATE)
-        angle = 2 * np.pi * laps * np.linspace(0, 1, count) + _wobble(count, rng, (0.1,))[:, 0]
+        angle = 2 * np.pi * laps * np.linspace(0, 1, count) + wobble(count, rng, (0.1,))[:, 0]
         angle += 0.5 * np.pi - angle[0]
         x, y = 0.17 * np.sin(angle), 0.08 * np.sin(2 * angle)
-        positions = np.column_stack([x, y, 0.07 - x**2]) + _wobble(
-            count, rng, (0.004, 0.004, 0.001)
-        )
-        turns = np.column_stack([0 * x, 2 * x, 2.5 * y]) + _wobble(count, rng, (0.02,) * 3)
+        positions = np.column_stack([x, y, 0.07 - x**2]) + wobble(count, rng, (0.004, 0.004, 0.001))
+        turns = np.column_stack([0 * x, 2 * x, 2.5 * y]) + wobble(count, rng, (0.02,) * 3)
         demos.append(_poses(positions, turns, f"wiping {number}", rng))
     return demos
 
@@ -134,11 +132,11 @@ def _timed(path: Array, seconds: float, rng: np.random.Generator) -> Array:
     """Travel the path from rest to rest, at a speed that wavers."""
     times = np.linspace(0, seconds, round(seconds * RATE))
     ramp = np.sin(0.5 * np.pi * np.minimum(1.0, np.minimum(times, seconds - times))) ** 2
-    travelled = (ramp * np.exp(_wobble(len(times), rng, (0.1,))[:, 0])).cumsum()
+    travelled = (ramp * np.exp(wobble(len(times), rng, (0.1,))[:, 0])).cumsum()
     return _at(path, travelled / travelled[-1], np.linspace(0, 1, len(path)))
 
 
-def _wobble(count: int, rng: np.random.Generator, sizes: tuple[float, ...]) -> Array:
+def wobble(count: int, rng: np.random.Generator, sizes: tuple[float, ...]) -> Array:
     """(count, len(sizes)) slow random waves, with these standard deviations."""
     waves = np.pi * np.outer(np.linspace(0, 1, count), np.arange(1, 7))
     basis = np.hstack([np.sin(waves), np.cos(waves)]) / np.sqrt(6)

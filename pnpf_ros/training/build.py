@@ -79,7 +79,7 @@ def build(
         points=points,
         paces=paces if ours else np.full_like(paces, arcs[-1] / clock[-1]),
         spreads=spreads,
-        lanes=profiles.lanes(path, aligned - points, scale) * ours,
+        lanes=profiles.lanes(path, aligned - points, scale) * (ours and not periodic),
         stops=path.stops,
         pauses=path.pauses,
         **in_task_units(weights, axes, scale)._asdict(),

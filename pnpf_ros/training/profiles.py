@@ -4,15 +4,17 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from pnpf_ros.core.ops import Array
-from pnpf_ros.training.curves import arc_lengths
+from pnpf_ros.training.curves import arc_lengths, smooth
 from pnpf_ros.training.nominal import Nominal
 
 # Lengths are shares of the task's scale.
 SMOOTHING = 0.012
 SLOWEST = 0.01  # of the mean speed
 LEAST_SPREAD = 0.003
-TRUST = 4.0  # a straight fade counts as this many demonstrations
-NARROWING = 1.5  # the offset's share is at most this many times the spread's
+RIDGE = 1.5  # times the variance of the starts,
+VAGUE = 0.02  # plus the square of this: starts that differ by less say little about the way
+LANE_SMOOTHING = 0.04
+CLOSING = 1 / 6  # share of the path in which all lanes come together at the goal
 
 
 def paces(nominal: Nominal, clock: Array, scale: float, periodic: bool) -> Array:
@@ -31,17 +33,22 @@ def spreads(offsets: Array, scale: float) -> Array:
 
 
 def lanes(nominal: Nominal, offsets: Array, scale: float) -> Array:
-    """(K,) the share of a start's offset to keep: what the strokes kept, leaning to a line."""
-    arcs = arc_lengths(nominal.points)
+    """(K, d, d) how a start's offset carries on, by ridge regression over the strokes' `offsets`.
+
+    Where they do not say, it fades along the path, and sooner where they come together.
+    """
+    arcs, spread = arc_lengths(nominal.points), spreads(offsets, scale)
+    left = 1.0 - arcs[:-1] / arcs[-1]
+    fading = left**2 * np.minimum(1.0, spread / spread[0])
     centred = offsets[:, :-1] - offsets[:, :-1].mean(axis=0)
-    starts = centred[:, 0]
-    kept = np.einsum("mkd,md->k", centred, starts) / ((starts**2).sum() + 1e-12 * scale**2)
-    left = 1.0 - arcs[:-1] / arcs[-2]
-    weight = (len(offsets) - 1) / (len(offsets) - 1 + TRUST)
-    share = weight * np.clip(kept, 0.0, 1.0) + (1 - weight) * left
-    # Where the demonstrations come together, as at a socket, so must the arm.
-    spread = spreads(offsets, scale)
-    return np.minimum.reduce([share, NARROWING * spread / spread[0], 4 * left])
+    starts, identity = centred[:, 0], np.eye(offsets.shape[2])
+    ridge = RIDGE * ((starts**2).sum() / len(starts) + (VAGUE * scale) ** 2)
+    weights = np.linalg.solve(starts.T @ starts + ridge * identity, starts.T)
+    learned = weights @ (centred - fading[:, None] * starts[:, None]).swapaxes(0, 1)
+    maps = smooth(
+        fading[:, None, None] * identity + learned, LANE_SMOOTHING * scale / arcs[-1] * len(left)
+    )
+    return (maps * np.minimum(1.0, left / CLOSING)[:, None, None]).astype(np.float32)
 
 
 def _blur(values: Array, arcs: Array, length: float, periodic: bool) -> Array:

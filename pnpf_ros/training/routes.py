@@ -4,13 +4,15 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from pnpf_ros.core.errors import TrainingError
+from pnpf_ros.core.ops import Array
 from pnpf_ros.training.strokes import Stroke
 from pnpf_ros.training.warping import frechet_distances
 
 # A gap is a Fréchet distance between neighbours, as a share of the task's scale.
-WIDE = 0.3  # a gap this wide always divides routes
-NARROW = 0.08  # one this narrow never does
-UNUSUAL = 4.0  # between the two, it must be this many times the median of the others
+NARROW = 0.1  # a gap this narrow never divides routes. A wider one does
+UNUSUAL = 4.0  # if it is this many times the usual gap,
+BULGE, BULGE_WIDTH = 2.5, 0.2  # or this many times the usual gap at the ends, and this wide,
+WIDE = (0.33, 0.45)  # or this wide: with up to three demonstrations, and with more
 LANDMARKS = 16  # each demonstration is compared with this many, which keeps the cost linear
 
 
@@ -19,10 +21,9 @@ def check_one_route(strokes: list[Stroke], scale: float) -> None:
     if len(strokes) < 2:
         return
     tree = route_gaps(strokes, scale)
-    gaps = np.sort(tree[tree > 0])
-    usual = np.median(gaps[: (len(gaps) + 1) // 2 + (len(gaps) > 3)]) if len(gaps) > 1 else np.inf
-    limit = np.clip(UNUSUAL * usual, NARROW, WIDE)
-    if gaps[-1] <= limit:
+    widest = tree.max()
+    limit = _limit(strokes, tree, scale)
+    if widest <= limit:
         return
     count, labels = connected_components(tree * (tree <= limit), directed=False)
     groups = [
@@ -32,17 +33,28 @@ def check_one_route(strokes: list[Stroke], scale: float) -> None:
     groups.sort(key=len)
     if count == 2 and len(groups[0]) == 1 < len(groups[1]):
         raise TrainingError(
-            f"{groups[0][0]} takes another route than the rest, {gaps[-1]:.0%} of the task's size "
+            f"{groups[0][0]} takes another route than the rest, {widest:.0%} of the task's size "
             "away from them. Leave it out, or record it again."
         )
     listed = "; ".join(f"route {n}: {', '.join(g)}" for n, g in enumerate(groups[::-1], 1))
     raise TrainingError(
-        f"the demonstrations take {count} different routes, up to {gaps[-1]:.0%} of the task's "
+        f"the demonstrations take {count} different routes, up to {widest:.0%} of the task's "
         f"size apart ({listed}). Train one model for each route."
     )
 
 
-def route_gaps(strokes: list[Stroke], scale: float) -> np.ndarray:
+def _limit(strokes: list[Stroke], tree: Array, scale: float) -> float:
+    """The widest gap that the demonstrator's own variation explains."""
+    others = np.sort(tree[tree > 0])[:-1]
+    usual = np.median(others) if len(others) else np.inf
+    ends = np.array([stroke.points[[0, -1]] for stroke in strokes]) / scale
+    rows, columns = tree.nonzero()
+    at_ends = np.median(np.linalg.norm(ends[rows] - ends[columns], axis=2).max(axis=1))
+    limit = min(UNUSUAL * usual, max(BULGE * at_ends, BULGE_WIDTH))
+    return float(np.clip(limit, NARROW, WIDE[len(strokes) > 3]))
+
+
+def route_gaps(strokes: list[Stroke], scale: float) -> Array:
     """(M, M) the gaps on the minimum spanning tree of the strokes, and zero elsewhere."""
     samples = int(np.clip(25 * max(s.length for s in strokes) / scale, 60, 600))
     curves = [stroke.evenly(samples) / scale for stroke in strokes]

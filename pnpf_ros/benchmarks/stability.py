@@ -1,0 +1,71 @@
+"""The paper's stability sweep: 100 steps from perturbed states at each of 100 phases."""
+
+import argparse
+from collections.abc import Iterator
+
+import numpy as np
+
+from pnpf_ros.benchmarks import datasets
+from pnpf_ros.benchmarks.tables import add_data_flag, count, print_table
+from pnpf_ros.core.flow import Flow
+from pnpf_ros.core.model import Model
+from pnpf_ros.core.track import Track
+from pnpf_ros.training.curves import interpolate, unit
+
+PHASES, STEPS, DT = 100, 100, 0.02
+BATCH = 1000
+TERMINAL = 0.01  # the terminal region: phase and other energies below this share of their range
+ROUNDING = 1e-9  # share of the scale that a rise must exceed
+# The reach of the perturbations, in trained radii, and whether the safeguard is on.
+SWEEPS = ((0.25, False), (0.25, True), (4.0, True))
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_data_flag(parser)
+    parser.add_argument("--states", type=count, default=1000, help="a phase (default: %(default)s)")
+    parser.add_argument("--seeds", type=count, default=1, help="(default: %(default)s)")
+    parser.add_argument("--paper-only", action="store_true", help="leave out our additions")
+
+
+def run(args: argparse.Namespace) -> int:
+    header = ("Reach, trained radii", "Safeguard", "Cases", "Stable", "Failures")
+    print_table(header, _rows(args))
+    return 0
+
+
+def _rows(args: argparse.Namespace) -> Iterator[list[object]]:
+    tasks = datasets.one_route(datasets.lasa()) + datasets.one_route(datasets.lair(args.data))
+    models = [datasets.trained(t, s, args.paper_only) for t in tasks for s in range(args.seeds)]
+    cases = len(models) * PHASES * args.states
+    for reach, safeguard in SWEEPS:
+        rng = np.random.default_rng(0)
+        failures = sum(sweep(model, reach, safeguard, args.states, rng) for model in models)
+        share = f"{100 * (1 - failures / cases):.4f}%"
+        yield [reach, "on" if safeguard else "off", f"{cases:,}", share, failures]
+
+
+def sweep(
+    model: Model, reach: float, safeguard: bool, states: int, rng: np.random.Generator
+) -> int:
+    """Count the cases in which the phase or the potential ever rose, or the potential never fell,
+    and that did not reach the terminal region. States are uniform in a ball round the path."""
+    track, dimensions, failures = Track(model), model.points.shape[1], 0
+    arcs = np.repeat(np.arange(PHASES) / PHASES * track.length, states)
+    for progress in np.array_split(arcs, 1 + (len(arcs) - 1) // BATCH):
+        radii = reach * model.radius * rng.random((len(progress), 1)) ** (1 / dimensions)
+        offsets = radii * unit(rng.normal(size=(len(progress), dimensions)))
+        point = (interpolate(progress, model.arcs, model.points) + offsets).T.copy()
+        flow, history = Flow(track, 1.0, 1.0, safeguard), []
+        flow.reset(point, progress)
+        for _ in range(STEPS + 1):
+            flow.observe(point, DT)
+            # Once the phase is updated, the nominal energy is the length still to go.
+            left, others = track.length - flow.phase.progress, flow.energies()[1]
+            history.append((left, left + others, others))
+            point = point + DT * flow.steer(DT)
+        phase, potential, others = np.array(history).swapaxes(0, 1)
+        terminal = (phase < TERMINAL * track.length) & (others < TERMINAL * model.scale)
+        rises = np.maximum(np.diff(phase, axis=0), np.diff(potential, axis=0)).max(axis=0)
+        falling = (rises <= ROUNDING * model.scale) & (potential[-1] < potential[-2])
+        failures += np.count_nonzero(~(falling | terminal.any(axis=0)))
+    return failures

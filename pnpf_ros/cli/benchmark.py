@@ -1,0 +1,31 @@
+"""`pnpf benchmark NAME`: run one of the measurements behind the docs' figures."""
+
+import argparse
+from importlib import import_module
+
+BENCHMARKS = {
+    "accuracy": "match to unseen demonstrations of LASA, LAIR and RoboTasks9",
+    "stability": "the paper's sweep over phases and perturbed states",
+    "recovery": "jumps, holds, drags, obstacles and laps",
+    "routes": "which sets of demonstrations training refuses",
+    "speed": "the policy step, the tick, training, rollouts and start-up, beside their baselines",
+    "scaling": "time and memory from small inputs to large",
+    "files": "reading recordings, the report and the replay",
+    "node": "the controller's rate, jitter, CPU and memory, beside a bare node",
+    "faults": "how soon the arm stops when a process or a link fails",
+    "robot": "the paper's robot experiments, through the running nodes",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = "\n".join(f"  {name:10} {summary}" for name, summary in BENCHMARKS.items())
+    parser.add_argument("name", choices=list(BENCHMARKS), metavar="NAME", help="one of those below")
+    parser.add_argument("flags", nargs=argparse.REMAINDER, help="its own; see NAME --help")
+
+
+def run(args: argparse.Namespace) -> int:
+    benchmark = import_module(f"pnpf_ros.benchmarks.{args.name}")
+    parser = argparse.ArgumentParser(f"pnpf benchmark {args.name}", description=benchmark.__doc__)
+    benchmark.add_arguments(parser)
+    return int(benchmark.run(parser.parse_args(args.flags)))
