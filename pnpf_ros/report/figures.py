@@ -51,7 +51,7 @@ def paths(model: Model) -> Figure:
         panel.add_collection(PolyCollection(_safe_band(model, view), color=SAFE, linewidth=0.5))
         _draw(panel, model, view, model.generated, color=GENERATED, linewidth=0.4)
         _draw(panel, model, view, model.demonstrations, color=SHOWN, linewidth=0.9)
-        _nominal(panel, model, view)
+        _nominal(panel, model, view, linewidth=1.3)
     names = {"demonstrations": SHOWN, "generated": GENERATED, "nominal": NOMINAL, "safe set": SAFE}
     return _finish(figure, names)
 
@@ -60,7 +60,7 @@ def rollouts(model: Model, runs: Sequence[Rollout]) -> Figure:
     """Where the runs went."""
     figure, panels = _planes(model)
     for view, panel in panels:
-        _nominal(panel, model, view)
+        _nominal(panel, model, view, linewidth=3.0, zorder=1)
         _draw(panel, model, view, [run.states for run in runs], color=ROLLED, linewidth=0.8)
         starts = model.geometry.points(np.array([run.states[0] for run in runs])) @ view.axes.T
         panel.plot(*starts.T, ".", color=ROLLED)
@@ -77,7 +77,10 @@ def energies(model: Model) -> Figure:
     for column, phase in zip(grid.T, PHASES, strict=True):
         at = int(abs(model.phases - phase).argmin())
         near = model.points[abs(model.arcs - model.arcs[at]) <= 1.5 * model.radius]
-        plane = np.eye(2) if len(near.T) == 2 else _principal(near)[:2]
+        plane = np.eye(2)
+        if len(near.T) > 2:  # the path's own plane, seen so that the motion is to the right
+            plane = _principal(near)[:2]
+            plane[0] *= np.copysign(1.0, plane[0] @ (model.points[at] - model.points[at - 1]))
         values = landscape(model, model.geometry.states(model.points[at] + offsets @ plane), phase)
         nominal, safety, total = (energy.reshape(61, 61) for energy in values)
         for panel, energy in zip(column, (safety, nominal, total), strict=True):
@@ -107,7 +110,8 @@ def timing(model: Model, runs: Sequence[Rollout]) -> Figure:
     for times, states, phases, colour, width in shown + [(*run[:3], ROLLED, 0.6) for run in runs]:
         curves = [*speeds(model, times, states)[: len(top)], phases, *states.T]
         for panel, curve in zip(panels, curves, strict=False):
-            panel.plot(times[: len(curve)], curve, color=colour, linewidth=width)
+            style = "default" if len(curve) == len(times) else "steps-post"  # a speed lasts a step
+            panel.plot(times[: len(curve)], curve, color=colour, linewidth=width, drawstyle=style)
     for panel, name in zip(panels, [*top, "phase", *names], strict=True):
         panel.set_title(name.replace("$", r"\$")[:40], fontsize=10)  # no name is a formula
         panel.tick_params(labelsize=8)
@@ -123,7 +127,7 @@ def _principal(points: Array) -> Array:
 
 def _outside(track: Track, progress: float, deviations: Array) -> Array:
     """(N,) how far deviations (N, d) from the path lead out of the safe set, in task scales."""
-    half_squared = track.fields(np.full(len(deviations), progress), deviations.T)[2]
+    half_squared = track.fields(np.full(len(deviations), progress), deviations.T)[1][2]
     return np.sqrt(2.0 * half_squared) / track.model.scale
 
 
@@ -145,8 +149,8 @@ def _safe_band(model: Model, view: View) -> Array:
 
 def _planes(model: Model) -> tuple[Figure, list[tuple[View, Any]]]:
     shown = views(model)
-    figure = Figure(figsize=(WIDTH, 4.2 if len(shown) > 1 else 6.0), layout="constrained")
-    panels = figure.subplots(1, len(shown), squeeze=False)[0]
+    figure = Figure(figsize=(WIDTH, 6.0), layout="constrained")
+    panels = list(figure.subplot_mosaic("AAB;AAC" if len(shown) > 1 else "A").values())
     for view, panel in zip(shown, panels, strict=True):
         panel.set(xlabel=view.labels[0], ylabel=view.labels[1])
         panel.set_aspect("equal", adjustable="datalim")
@@ -158,15 +162,15 @@ def _draw(panel: Any, model: Model, view: View, curves: Any, **style: Any) -> No
     panel.add_collection(LineCollection(lines, **style))
 
 
-def _nominal(panel: Any, model: Model, view: View) -> None:
+def _nominal(panel: Any, model: Model, view: View, **style: Any) -> None:
     line = model.points @ view.axes.T
-    panel.plot(*line.T, color=NOMINAL, linewidth=1.3)
+    panel.plot(*line.T, color=NOMINAL, **style)
     panel.plot(*line[0], "o", color=NOMINAL, markerfacecolor="white", zorder=5)
     panel.plot(*line[-1], "x", color="black", zorder=5)
 
 
 def _finish(figure: Figure, colours: dict[str, str]) -> Figure:
     handles = [Line2D([], [], color=colour, linewidth=3) for colour in colours.values()]
-    figure.suptitle(" ")  # makes room for the legend
+    figure.suptitle(" ", fontsize=22)  # makes room for the legend
     figure.legend(handles, list(colours), loc="upper center", ncol=len(colours), frameon=False)
     return figure

@@ -1,0 +1,78 @@
+"""Synthetic inputs of any size for the benchmark of files. Each function writes one at `path`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pnpf_ros.core.assets import asset
+from pnpf_ros.core.model import load
+from pnpf_ros.core.ops import Array
+from pnpf_ros.recordings.bag_writer import BagWriter
+from pnpf_ros.recordings.bagfile import typestore
+from pnpf_ros.recordings.takes import Takes
+from pnpf_ros.robot.journal import TOPIC, Journal
+from pnpf_ros.robot.kinematics import HOME
+from pnpf_ros.robot.settings import LimitSettings, RunSettings
+from pnpf_ros.robot.ur import JOINTS
+from pnpf_ros.sim.loop import ClosedLoop
+
+RATE = 500  # Hz
+
+
+def tables(count: int, samples: int, path: Path) -> None:
+    """A folder as the recorder fills it."""
+    takes = Takes(str(path))
+    for seed in range(count):
+        times, wave = _motion(samples, seed)
+        turn = 0.5 * wave[:, 3]
+        pose = np.column_stack([0.3 * wave[:, :3], np.cos(turn), np.sin(turn), 0 * turn, 0 * turn])
+        takes.save(np.column_stack([times, pose, HOME + wave]), "task")
+
+
+def joint_bag(samples: int, images: int, path: Path) -> None:
+    """Joint states, with VGA colour images of noise spread among them."""
+    bag, (times, wave) = BagWriter(path), _motion(samples, 0)
+    pixels = np.random.default_rng(0).integers(0, 256, 640 * 480 * 3, dtype=np.uint8)
+    none = np.zeros(6)
+    for i, (time, joints) in enumerate(zip(times, HOME + wave, strict=True)):
+        stamp = _new("builtin_interfaces/msg/Time", *divmod(round(time * 1e9), 10**9))
+        header = _new("std_msgs/msg/Header", stamp, "")
+        state = _new("sensor_msgs/msg/JointState", header, JOINTS, joints, none, none)
+        _write(bag, "/joint_states", time, state)
+        if i * images // samples != (i + 1) * images // samples:
+            fields = (header, 480, 640, "rgb8", 0, 1920, pixels ^ np.uint8(i % 256))
+            _write(bag, "/image", time, _new("sensor_msgs/msg/Image", *fields))
+    bag.close()
+
+
+def run_bag(ticks: int, path: Path) -> None:
+    """The journal of an endless run of the wiping task."""
+    bag, file, settings = BagWriter(path), str(asset("models", "wiping.npz")), RunSettings(cycles=0)
+    loop = ClosedLoop(model := load(file), settings=settings)
+
+    def note(line: str) -> None:
+        _write(bag, TOPIC, loop.now, _new("std_msgs/msg/String", line))
+        bag.attach(line)
+
+    loop.run = Journal(note).new_run(file, model, loop.arm.kinematics, settings, LimitSettings())
+    for _ in range(ticks):
+        loop.tick()
+    bag.close()
+
+
+def _motion(samples: int, seed: int) -> tuple[Array, Array]:
+    """Times (N,), and six smooth signals (N, 6) with a little noise."""
+    rng = np.random.default_rng(seed)
+    angles = np.outer(np.linspace(0.0, 1.0, samples), [1.5, 3.0, 4.5, 2.0, 2.5, 1.0])
+    wave = np.sin(angles) * rng.normal(0.5, 0.01, 6) + rng.normal(0.0, 2e-5, angles.shape)
+    return np.linspace(0.0, (samples - 1) / RATE, samples), wave
+
+
+def _new(kind: str, *fields: Any) -> Any:
+    return typestore().types[kind](*fields)
+
+
+def _write(bag: BagWriter, topic: str, time: float, message: Any) -> None:
+    kind = message.__msgtype__
+    bag.write(topic, kind, round(time * 1e9), typestore().serialize_cdr(message, kind))
