@@ -1,4 +1,4 @@
-"""Real processes are killed, frozen and interrupted in mid-motion; the arm holds its last command."""
+"""Real processes are killed, frozen and interrupted while the arm moves."""
 
 import os
 import signal
@@ -77,8 +77,8 @@ def test_a_killed_node_stops_the_arm_and_its_successor_waits_for_start(ros, tape
     began = tape.until_moving()
     node.kill()
     tape.assert_stopped(began)
-    parameters = {"model": WIPING, "autostart": False} if name == "controller" else {}
-    ros.start_node(name, **parameters)
+    anywhere = {"max_start_distance": 2.0, "max_start_angle": 3.0, "autostart": False}
+    ros.start_node(name, **{"model": WIPING, **anywhere} if name == "controller" else {})
     ros.status = {}
     ros.until(lambda: ros.status.get("missing") == "", "the new node")
     tape.assert_stopped(began, watch=time.time() - began + 0.3)

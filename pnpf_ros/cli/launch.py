@@ -14,7 +14,8 @@ from pnpf_ros.nodes.launcher import Launcher
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", choices=graph.LAUNCHES)
-    parser.add_argument("arguments", nargs="*", metavar="arg:=value", default=[])
+    # With nargs="*", argparse would refuse arguments that come after a flag.
+    parser.add_argument("arguments", nargs="+", metavar="arg:=value", default=[]).required = False
     parser.add_argument(
         "--once", action="store_true", help="end when the task does; exit 0 only if it succeeded"
     )

@@ -10,18 +10,29 @@ from typing import Any
 
 from pnpf_ros.nodes.graph import Process
 
-PATIENCE = 5.0  # s between SIGINT and SIGKILL
+PATIENCE = 5.0  # s between SIGTERM and SIGKILL
 _PR_SET_PDEATHSIG = 1
 
 
-def spawn(command: Sequence[str], env: Mapping[str, str], **options: Any) -> subprocess.Popen[Any]:
-    """Start a process that gets SIGTERM when the calling thread dies, however it dies."""
+def spawn(
+    command: Sequence[str], env: Mapping[str, str], deaf: bool = False, **options: Any
+) -> subprocess.Popen[Any]:
+    """Start a process that gets SIGTERM when the calling thread dies, however it dies.
+
+    A `deaf` one ignores Ctrl-C until it sets a handler, and so prints no traceback while it loads.
+    """
     prctl = ctypes.CDLL(None).prctl
+
+    def prepare() -> None:
+        prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+        if deaf:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+
     return subprocess.Popen(
         command,
         env=env,
         stdin=subprocess.DEVNULL,
-        preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+        preexec_fn=prepare,
         **options,
     )
 
@@ -29,7 +40,7 @@ def spawn(command: Sequence[str], env: Mapping[str, str], **options: Any) -> sub
 def end(children: Sequence[subprocess.Popen[Any]]) -> None:
     """Ask the processes to end, frozen ones too, and kill those that do not."""
     for child in children:
-        child.send_signal(signal.SIGINT)
+        child.terminate()
         child.send_signal(signal.SIGCONT)
     deadline = time.monotonic() + PATIENCE
     for child in children:
@@ -49,7 +60,7 @@ class Launcher:
         """`options` go to `subprocess.Popen`."""
         commands = [process.command() for process in processes]  # fails before anything runs
         self.children = {
-            process.executable: spawn(command, {**env, **process.environment}, **options)
+            process.executable: spawn(command, {**env, **process.environment}, deaf=True, **options)
             for process, command in zip(processes, commands, strict=True)
         }
 
