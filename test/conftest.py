@@ -10,6 +10,24 @@ if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
+# launch_testing's plugin imports each test module to look for a launch test. A module that skips
+# itself there would skip this whole folder, so the plugin gets only the one that is meant for it.
+LAUNCH_TEST = "test_ros2_launch.py"
+if hasattr(pytest, "version_tuple"):
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makemodule(module_path, parent):
+        plain = module_path.name != LAUNCH_TEST
+        return pytest.Module.from_parent(parent, path=module_path) if plain else None
+
+else:  # Humble's pytest 6
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makemodule(path, parent):
+        plain = path.basename != LAUNCH_TEST
+        return pytest.Module.from_parent(parent, fspath=path) if plain else None
+
+
 @pytest.fixture
 def ros(tmp_path, monkeypatch):
     """A `harness.Lab`: a private ROS domain, whose processes end with the test."""
