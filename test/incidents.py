@@ -58,6 +58,7 @@ def record(name, folder):
     write(LINK.program_running, make.new("std_msgs/Bool", True))
     write(LINK.safety_mode, make.new("std_msgs/UInt8", 1))
     write(LINK.problem, make.new("std_msgs/String", ""))
+    write(topics.SIM_OBSTACLES, make.new("visualization_msgs/MarkerArray", []))
     while ending and len(tool) < (AT + 60 if name == "dropout" else 1000):
         during = AT <= len(tool) < AT + LASTS.get(name, 1)
         if during and name == "push":

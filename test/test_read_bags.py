@@ -67,6 +67,11 @@ def as_humble(folder):
     return bag
 
 
+def without_metadata(folder):
+    (split(folder, "sqlite3") / "metadata.yaml").unlink()
+    return (folder / "bag").rename(folder / "pouring")
+
+
 def ros1_split(folder):
     make = Messages(ros1=True)
     make.write(folder / "run_0.bag", scene(make)[:90])
@@ -88,6 +93,7 @@ CONTAINERS = {
     "split mcap": lambda folder: split(folder, "mcap"),
     "split sqlite3": lambda folder: split(folder, "sqlite3"),
     "files of a split bag": lambda folder: sorted(split(folder, "mcap").glob("*.mcap")),
+    "split, renamed, no metadata": without_metadata,
     "lone mcap": lambda folder: shutil.move(whole()(folder) / "bag.mcap", folder / "lone.mcap"),
     "humble": as_humble,
     "ros1": lambda folder: Messages(True).write(folder / "a.bag", scene(Messages(True))),
@@ -111,6 +117,16 @@ def test_every_container_gives_the_same_samples(tmp_path, container):
         assert demo.frame == "world"
 
 
+def test_numbered_bags_of_separate_takes_stay_separate(tmp_path):
+    make = Messages(ros1=True)
+    for take in range(2):
+        entries = [make.pose(t + 5 * take, pose) for t, pose in zip(T, POSES, strict=True)]
+        make.write(tmp_path / f"demo_{take}.bag", entries)
+    first, second = read_demonstrations(tmp_path)
+    assert_poses(first, T, POSES)
+    assert_poses(second, T, POSES)
+
+
 def test_the_topic_is_never_guessed(tmp_path):
     bag = whole()(tmp_path)
     assert "/tcp, /joint_states with --topic" in refusal(bag)
@@ -128,7 +144,7 @@ def test_joint_order_prefix_gripper_and_zero_glitch_change_nothing(tmp_path, ord
         at = list(orders.get(order, rng.permutation(6)))
         names = [prefix + UR_JOINTS[i] for i in at]
         entries += [make.joints(t, names, q[at]), make.joints(t + 0.01, ["finger_joint"], [0.3])]
-        entries += [make.joints(t + 0.02, names, np.zeros(6))] * bool(t == 1)
+        entries += [make.joints(t + late, names, np.zeros(6)) for late in (0.02, 0.03) if t == 1]
     (demo,) = read_demonstrations(make.write(tmp_path / "bag", entries))
     assert demo.joint_names == UR_JOINTS
     np.testing.assert_array_equal(demo.states, JOINTS)

@@ -73,7 +73,7 @@ def test_usual_names_of_a_pose(file, header):
 
 def test_units_come_from_the_header_or_an_option_and_are_never_guessed(file):
     numbers = (T * 1000, POSES[:, :3] * 1000, TURN.as_euler("xyz", degrees=True))
-    names = ["t_ms", "x [mm]", "y [mm]", "z [mm]", "roll (°)", "pitch (deg)", "yaw_deg"]
+    names = ["t_ms", "x [mm]", "y [mm]", "z [mm]", "roll (°)", "pitch (deg)", "orientation_yaw_deg"]
     path = file(table(names, *numbers))
     assert_poses(read_demonstrations(path)[0], T, POSES)
     assert "is in mm" in refusal(path, length_unit="cm")
@@ -225,6 +225,8 @@ def test_a_file_cut_anywhere_in_its_last_line_is_refused_or_read_right(file):
         ("t,x,y,z,qx,qy,qz\n0,1,2,3,0,0,0\n0.1,1,2,3,0,0,0\n", "lacks the column qw"),
         ("t,x,y,z,a,b,c\n0,1,2,3,0,0,0\n0.1,1,2,3,0,0,0\n", "convention"),
         ("t,x,y,frame\n0,1,2,base\n0.1,1,2,tool\n", "line 3: frame changes"),
+        ("t,x1,y1,x2,y2\n0,1,2,3,4\n0.1,1,2,3,5\n", "several points"),
+        ("0,1,2\n0.5,0.6,0.7\n0.6,0.7,0.8\n", "numbers the columns"),
         ("\0\1\2", "not UTF-8"),
     ],
 )

@@ -138,7 +138,7 @@ def test_a_wrong_tool_is_refused_and_listening_leaves_the_arm_alone(ros, tmp_pat
     ros.start_node("simulator", tool_offset=[0.0, 0.0, 0.14, 0.0, 0.0, 0.0])
     ros.start_node("recorder", data=str(tmp_path), freedrive=False)
     teacher = Teacher(ros)
-    teacher.until("0.14 m")
+    teacher.until("0.140 m")
     assert "tool_offset" in teacher.ask(topics.RECORD_START, success=False)
     before = teacher.tool
     teacher.assert_arm_is_held()

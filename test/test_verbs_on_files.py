@@ -100,7 +100,7 @@ def test_the_public_log_of_a_standing_ur_is_refused_as_motionless(pnpf, space):
 def test_no_verb_writes_over_a_recording_or_a_file_of_another_kind(pnpf):
     times, poses, _ = motion()
     write(Path("demo.csv"), table(["t", *POSE], times, poses))
-    np.savez("demo.npz", poses)
+    np.savez("demo.npz", header=POSE, poses=poses)
     shutil.copy(KNOTTING, "model.npz")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     for output in ("demo.csv", "demo.npz", "."):

@@ -93,7 +93,9 @@ def _cases(small: bool) -> Iterator[Case]:
     tables = [(6, 1000), (60, 1000), (200, 1000), (6, 100_000), (1, 1_800_000)]
     for count, samples in tables[:end]:
         make: Callable[[Path], object] = partial(sample_files.tables, count, samples)
-        yield Case(f"Read {count} tables of {samples:,} rows", make, READ, train, LOADTXT)
+        yield Case(
+            f"Read {count} table{'s' * (count > 1)} of {samples:,} rows", make, READ, train, LOADTXT
+        )
     for samples, images in [(5000, 0), (50_000, 0), (1_800_000, 0), (5000, 1090)][:end]:
         name = f"Read a bag of {samples:,} joint states" + f" and {images} images" * bool(images)
         yield Case(name, partial(sample_files.joint_bag, samples, images), READ, train, ROSBAGS)

@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from pnpf_ros.cli.flags import add_flags, given
 from pnpf_ros.core.model import load
@@ -25,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
     from pnpf_ros.report.page import is_report, write_report  # matplotlib is slow to import
 
     output = check_output(args.output or f"{name.stem}.html", "report", is_report)
-    kinds = ArmSettings, SceneSettings, LimitSettings
+    kinds: list[Any] = [ArmSettings, SceneSettings, LimitSettings]
     findings = examine(model, *(kind(**given(args, kind)) for kind in kinds))
     for label, value in findings.facts.items():
         print(f"{label:<16}{value}")

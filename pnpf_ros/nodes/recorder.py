@@ -22,14 +22,15 @@ from pnpf_ros.nodes.settings.recorder import DataSettings, GuideSettings
 from pnpf_ros.nodes.shell import CHANGES, Shell, serve, take
 from pnpf_ros.nodes.teaching import BACKLOG, StatusLine, offer
 from pnpf_ros.recordings.takes import COLUMNS, Takes
+from pnpf_ros.robot.inputs import MAX_TCP_ANGLE
 from pnpf_ros.robot.kinematics import Kinematics, pose_distance
 from pnpf_ros.robot.settings import ArmSettings, RunSettings, SceneSettings
-from pnpf_ros.robot.ur import SAFETY_STOPS
+from pnpf_ros.robot.ur import SAFETY_STOPS, STILL
 
 PERIOD = 0.05  # s
 MAX_HOLE = 1.0  # s without a joint state that spoils a demonstration
 MAX_DURATION = 3600.0  # s
-MAX_TCP_ANGLE = 0.1  # rad
+AT_REST = 0.002  # rad a tick: only then do the joints and the TCP pose belong together
 
 
 class Recorder(Shell):
@@ -54,6 +55,7 @@ class Recorder(Shell):
         self._keep_alive = self.sender(Bool, self._link.freedrive)
         self._guiding = self._freedrive
         self._seen, self._joint_problem, self._tcp_problem = -math.inf, "", ""
+        self._joints: Vector = STILL
         self._rows: array[float] | None = None  # the demonstration under way, as in COLUMNS
         self._frame, self._news, self._began = "", "", 0.0
         self._count = self._takes.count
@@ -154,7 +156,9 @@ class Recorder(Shell):
                 pose = compose(T_frame_base, self._kinematics.pose(joints))
                 self._rows.extend((stamp - self._began, *pose, *joints))
         if joints:
-            self._check_tcp(joints)
+            if math.dist(joints, self._joints) < AT_REST:
+                self._check_tcp(joints)
+            self._joints = joints
 
     def _check_tcp(self, joints: Vector) -> None:
         """Poses recorded for the wrong arm or tool would lead the right one astray."""
@@ -162,9 +166,9 @@ class Recorder(Shell):
             with contextlib.suppress(PnpfError):
                 theirs = pose_in_base(message, self._kinematics.arm.tf_prefix)
                 metres, radians = pose_distance(theirs, self._kinematics.pose(joints))
-                wrong = metres > 3 * RunSettings.max_tcp_error or radians > MAX_TCP_ANGLE
+                wrong = metres > RunSettings.max_tcp_error or radians > MAX_TCP_ANGLE
                 self._tcp_problem = wrong * (
-                    f"the robot's own TCP is {metres:.2f} m and {radians:.1f} rad from ours; "
+                    f"the robot's own TCP is {metres:.3f} m and {radians:.2f} rad from ours; "
                     "check ur_type, tool_offset and calibration"
                 )
 

@@ -55,7 +55,7 @@ class Trainer(Shell):
         if self._child:
             raise PnpfError(f"a training is under way; {topics.TRAIN_CANCEL} ends it")
         self._output = os.path.abspath(Path(self._own["output"]).expanduser())
-        job = {"files": [self._data["data"]], "output": self._output}
+        job: dict[str, Any] = {"files": [self._data["data"]], "output": self._output}
         job |= {"reading": self._reading, "training": self._training}
         command = [sys.executable, "-m", "pnpf_ros.nodes.training_job", json.dumps(job)]
         self._child = spawn(command, {**os.environ, **ONE_THREAD}, stdout=subprocess.PIPE)

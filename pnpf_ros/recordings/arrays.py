@@ -1,11 +1,9 @@
 """Demonstrations from NumPy's `.npy` and `.npz` files. Pickles are never loaded."""
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -15,7 +13,7 @@ from pnpf_ros.recordings.joints import natural_order
 from pnpf_ros.recordings.layout import find_layout
 from pnpf_ros.recordings.names import TIME_NAMES, parse_name
 from pnpf_ros.recordings.options import ReadSettings, choose
-from pnpf_ros.recordings.samples import Samples, check_count
+from pnpf_ros.recordings.samples import Samples, check_count, refusing_damage
 from pnpf_ros.recordings.units import to_samples
 
 MAX_BYTES = 2 << 30  # of an .npz, unpacked
@@ -23,24 +21,24 @@ MAX_BYTES = 2 << 30  # of an .npz, unpacked
 
 def read_arrays(path: Path, settings: ReadSettings) -> Iterator[Samples]:
     """Yield each `(N, d)` table in the file: leading axes count demonstrations."""
-    try:
-        with path.open("rb") as stream:
-            if not stream.read(6).startswith((b"\x93NUMPY", b"PK")):
-                raise DemonstrationError("is no NumPy file (and a pickle is never loaded)")
-        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            tables = [("", loaded, None)]
-        else:
-            with loaded:
-                tables = _unpack(loaded, settings.topic)
-            settings = replace(settings, topic="")
-    except (ValueError, EOFError, BadZipFile, zlib.error, MemoryError) as error:
-        if "object" in str(error).lower():
+    with path.open("rb") as stream, refusing_damage():
+        magic = stream.read(6)
+        if not magic.startswith((b"\x93NUMPY", b"PK")):
+            raise DemonstrationError("is no NumPy file (and a pickle is never loaded)")
+        try:
+            if magic.startswith(b"PK"):
+                with np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
+                    tables = _unpack(archive, settings.topic)
+                settings = replace(settings, topic="")
+            else:
+                tables = [("", np.load(path, mmap_mode="r", allow_pickle=False), None)]
+        except ValueError as error:
+            if "object" not in str(error).lower():
+                raise
             raise DemonstrationError(
                 "holds pickled Python objects, which are never loaded; "
                 "save one plain array for each demonstration"
             ) from error
-        raise DemonstrationError(f"is truncated or damaged ({error})") from error
     for key, array, times in tables:
         yield from _split(key, array, times, settings)
 

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pnpf_ros.core.errors import DemonstrationError, PnpfError, require
-from pnpf_ros.recordings.samples import check_count
+from pnpf_ros.core.errors import DemonstrationError, require
+from pnpf_ros.recordings.samples import check_count, refusing_damage
 
 STORAGE_SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 TF = "tf2_msgs/msg/TFMessage"
@@ -32,7 +32,7 @@ def typestore(ros1: bool = False) -> Any:
 
 
 class Bag:
-    """An open bag: a rosbag2 folder or data file, or the parts of a ROS 1 recording.
+    """An open ROS 1 or ROS 2 bag.
 
     Attributes:
         types: The message type of each topic that has messages.
@@ -47,12 +47,17 @@ class Bag:
             if c.msgcount
         }
 
+    def span(self) -> tuple[float, float, float]:
+        """The times of the first and the last message, and the mean step between, in seconds."""
+        begin, end = 1e-9 * self._readers[0].start_time, 1e-9 * self._readers[-1].end_time
+        return begin, end, (end - begin) / max(1, sum(r.message_count for r in self._readers))
+
     def raw(self, topics: Sequence[str]) -> Iterator[tuple[str, int, bytes]]:
         """Yield the topic, time of receipt (ns) and bytes of each message on `topics`."""
         wanted = [[c for c in r.connections if c.topic in topics] for r in self._readers]
         listed, count = sum(c.msgcount for connections in wanted for c in connections), 0
         check_count(listed)
-        with _damage(self._repair):
+        with refusing_damage(self._repair):
             for reader, connections in zip(self._readers, wanted, strict=True):
                 for connection, time, data in reader.messages(connections) if connections else ():
                     count += 1
@@ -66,22 +71,20 @@ class Bag:
     def decode(self, topic: str, data: bytes) -> Any:
         """The message in `data`."""
         store = typestore(self._ros1)
-        try:
-            read = store.deserialize_ros1 if self._ros1 else store.deserialize_cdr
+        read = store.deserialize_ros1 if self._ros1 else store.deserialize_cdr
+        with refusing_damage(f"A message on {topic} cannot be decoded."):
             return read(data, self.types[topic])
-        except Exception as error:  # damaged bytes raise many kinds
-            raise DemonstrationError(f"a message on {topic} is damaged ({error})") from error
 
 
 @contextmanager
 def open_bag(paths: Sequence[Path]) -> Iterator[Bag]:
-    """Open one rosbag2, or the consecutive files of one ROS 1 recording."""
+    """Open one bag folder, or the consecutive files of one recording."""
     path, quoted = paths[0], shlex.quote(str(paths[0]))
     ros1 = path.is_file() and path.suffix.lower() == ".bag"
     if ros1:
         repair = f"To repair it, run: rosbag reindex {quoted}"
     else:
-        files = storage_files(path) if path.is_dir() else [path]
+        files = storage_files(path) if path.is_dir() else list(paths)
         mcap = any(".mcap" in file.name for file in files)
         folder = shlex.quote(str(path if path.is_dir() else path.parent))
         repair = (
@@ -91,20 +94,11 @@ def open_bag(paths: Sequence[Path]) -> Iterator[Bag]:
         _refuse_unfinished(path, files, repair)
     library = require("rosbags.rosbag1" if ros1 else "rosbags.rosbag2", "train")
     with ExitStack() as stack:
-        with _damage(repair):
+        with refusing_damage(repair):
             readers = [stack.enter_context(library.Reader(part)) for part in paths]
         if path.is_dir() and len(files) > len(readers[0].storage.storages):
             raise DemonstrationError(f"holds data files that its metadata.yaml omits. {repair}")
         yield Bag(readers, ros1, repair)
-
-
-def follows(earlier: Path, later: Path) -> bool:
-    """Whether two ROS 1 bags are consecutive parts of one `rosbag record --split`."""
-    with _damage(f"To repair it, run: rosbag reindex {shlex.quote(str(later))}"):
-        reader = require("rosbags.rosbag1", "train").Reader
-        with reader(earlier) as first, reader(later) as second:
-            usual = first.duration / max(first.message_count, 1)
-            return bool(abs(second.start_time - first.end_time) < max(5 * usual, 50_000_000))
 
 
 def _refuse_unfinished(path: Path, files: list[Path], repair: str) -> None:
@@ -114,13 +108,3 @@ def _refuse_unfinished(path: Path, files: list[Path], repair: str) -> None:
         log = file.with_name(file.name + "-wal")
         if log.exists() and log.stat().st_size:
             raise DemonstrationError(f"has messages that are still in {log.name}. {repair}")
-
-
-@contextmanager
-def _damage(repair: str) -> Iterator[None]:
-    try:
-        yield
-    except PnpfError:
-        raise
-    except Exception as error:  # rosbags lets through what SQLite, zstd and struct raise
-        raise DemonstrationError(f"is truncated or damaged ({error}). {repair}") from error

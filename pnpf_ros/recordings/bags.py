@@ -74,8 +74,10 @@ def _joints(bag: Bag, topic: str, select: list[str]) -> Samples:
         arm = select or any(map(UR_JOINT.fullmatch, names))
         hint = "" if arm else f"; name the arm's joints with {option('select')}"
         raise DemonstrationError(f"no message on {topic} holds all of {', '.join(picked)}{hint}")
-    table = np.concatenate(parts)
-    samples = _samples(table[np.argsort(table[:, 0], kind="stable")], "joint", topic)
+    table = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    samples = _samples(table, "joint", topic)
+    if len(parts) > 1:
+        samples.keep(np.argsort(samples.places))
     samples.joint_names = tuple(picked)
     return samples
 

@@ -8,13 +8,11 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
 
 from pnpf_ros.core.demonstration import MAX_SAMPLES
 from pnpf_ros.core.errors import DemonstrationError, require
 from pnpf_ros.recordings.names import UNITS
-from pnpf_ros.recordings.samples import check_count
+from pnpf_ros.recordings.samples import check_count, refusing_damage
 
 HEAD_ROWS = 200  # the table must begin within these
 MAX_BYTES = 8 << 30
@@ -48,18 +46,14 @@ def is_blank(row: list[str]) -> bool:
 def find_head(rows: list[list[str]]) -> Head:
     """Find the header below any title rows, and join a row of units to it."""
     filled = [[cell for cell in row if cell.strip()] for row in rows]
-    counts = [sum(map(is_number, cells)) for cells in filled]
-    data = [
-        i
-        for i, cells in enumerate(filled)
-        if (2 * counts[i] > len(cells) or counts[i] > 2) and not cells[0].lstrip().startswith("#")
-    ]
+    numeric = (i for i, cells in enumerate(filled) if _is_data(cells))
+    data = list(islice(numeric, 5))
     if not data:
         raise DemonstrationError(
             f"has no rows of numbers in its first {HEAD_ROWS} lines" if any(filled) else "is empty"
         )
-    first = max(data[:5], key=lambda i: len(filled[i]))  # a lone number may stand among the titles
-    above = [i for i in range(first) if filled[i] and not counts[i]]
+    first = max(data, key=lambda i: len(filled[i]))  # a lone number may stand among the titles
+    above = [i for i in range(first) if filled[i] and not any(map(is_number, filled[i]))]
     units = [i for i in above[-1:] if _is_units(filled[i]) and len(above) > 1]
     fitting = [i for i in above if i not in units and _fits(rows[i], rows[first])]
     if not fitting:
@@ -68,12 +62,21 @@ def find_head(rows: list[list[str]]) -> Head:
                 f"line {above[-1] + 1} has {len(filled[above[-1]])} names, "
                 f"but line {first + 1} has {len(rows[first])} cells"
             )
+        # pandas heads an unnamed table with 0, 1, 2, ...
+        counter = filled[data[0]] == [str(i) for i in range(len(filled[data[0]]))]
+        if counter and "." in "".join(rows[data[-1]]):
+            raise DemonstrationError(f"line {data[0] + 1} numbers the columns; name them instead")
         return Head([], data[0])
     header = max(fitting, key=lambda i: (len(set(filled[i])), i))
     names = list(rows[header])
     for i, unit in enumerate(rows[units[0]][: len(names)] if units else []):
         names[i] += f" [{bare}]" if (bare := unit.strip("[]() -")) else ""
     return Head(names, max([header, *units]) + 1)
+
+
+def _is_data(cells: list[str]) -> bool:
+    count = sum(map(is_number, cells))
+    return (2 * count > len(cells) or count > 2) and not cells[0].lstrip().startswith("#")
 
 
 def _is_units(cells: list[str]) -> bool:
@@ -91,7 +94,7 @@ def _text_rows(path: Path) -> Rows:
         head = stream.read(1 << 20)
         if "\0" in head:
             raise DemonstrationError("is not UTF-8 text, nor a bag, .npy, .npz or .xlsx file")
-        lines = head.split("\n")[:HEAD_ROWS]
+        lines = [line for line in head.split("\n", HEAD_ROWS)[:HEAD_ROWS] if re.search(r"\d", line)]
         separator = max("\t;,| ", key=partial(_share_of_numbers, lines))
         stream.seek(0)
         if separator == " ":
@@ -107,7 +110,7 @@ def _text_rows(path: Path) -> Rows:
 def _share_of_numbers(lines: list[str], separator: str) -> float:
     """How well a separator does: the share of each line that it turns into numbers."""
     share = 0.0
-    for line in lines[-20:] + lines[:20]:
+    for line in lines[:: 1 + len(lines) // 8]:
         cells = next(csv.reader([line[:4000].strip()], delimiter=separator))
         cells = [cell for cell in cells if cell]
         if len(cells) > 1:
@@ -134,17 +137,15 @@ def _has_numbers(sheet: Any) -> bool:
 
 def _sheet_rows(path: Path) -> Rows:
     openpyxl = require("openpyxl", "train")
-    try:
-        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-            sheets = [sheet for sheet in book.worksheets if _has_numbers(sheet)]
-            if len(sheets) > 1:
-                titles = ", ".join(sheet.title for sheet in sheets)
-                raise DemonstrationError(
-                    f"has several sheets of numbers ({titles}); save each by itself"
-                )
-            width = 0
-            for row in sheets[0].values if sheets else ():
-                width = max(width, len(row))
-                yield ["" if v is None else str(v) for v in row] + [""] * (width - len(row))
-    except (BadZipFile, KeyError, ValueError, ParseError) as error:
-        raise DemonstrationError(f"is damaged, or no Excel workbook ({error})") from error
+    with (
+        refusing_damage(),
+        closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
+    ):
+        sheets = [sheet for sheet in book.worksheets if _has_numbers(sheet)]
+        if len(sheets) > 1:
+            titles = ", ".join(sheet.title for sheet in sheets)
+            raise DemonstrationError(f"has several sheets of numbers ({titles}); save each alone")
+        width = 0
+        for row in sheets[0].values if sheets else ():
+            width = max(width, len(row))
+            yield ["" if v is None else str(v) for v in row] + [""] * (width - len(row))

@@ -10,6 +10,7 @@ from pnpf_ros.recordings.names import PART_NAMES, TIME_NAMES, Column, parse_name
 from pnpf_ros.recordings.options import ReadSettings, choose, option, words
 
 ROTATIONS = (("qx", "qy", "qz", "qw"), ("rx", "ry", "rz"), ("roll", "pitch", "yaw"))
+OTHER_ANGLES = ("abc", "wpr", ("alpha", "beta", "gamma"), ("phi", "theta", "psi"))
 Roles = dict[str, int]  # the column of each role, within one topic
 
 
@@ -121,6 +122,8 @@ def _find_state(columns: list[Column], settings: ReadSettings) -> tuple[Layout, 
         state = [joints[name] for name in picked.values()]
         return Layout(columns, "joint", state, joint_names=tuple(picked)), group
     joint = _numbered(roles, "joint") or _numbered(roles, "q")
+    if not joint and any(re.fullmatch(r"y_?\d+", column.name) for column in columns):
+        raise DemonstrationError(f"holds several points; pick columns with {option('select')}")
     space = settings.space or ("joint" if joint else "euclidean")
     return Layout(columns, space, joint or _numbered(roles, "x")), group
 
@@ -153,7 +156,7 @@ def _cartesian(columns: list[Column], roles: Roles, settings: ReadSettings) -> L
     rotation = next((parts for parts in ROTATIONS if roles.keys() & parts), ())
     if settings.space == "euclidean" or not (rotation or settings.space):
         names = {column.name for column in columns}
-        if not settings.space and (names >= {*"abc"} or names >= {*"wpr"}):
+        if not settings.space and any(names.issuperset(angles) for angles in OTHER_ANGLES):
             raise DemonstrationError(
                 f"its angles' convention is not known; rename them with {option('columns')}, "
                 f"or leave them out with {option('space', 'euclidean')}"

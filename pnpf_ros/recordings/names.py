@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pnpf_ros.recordings.joints import UR_JOINT
 from pnpf_ros.robot.ur import JOINTS
 
-TIME_NAMES = ("field.header.stamp", "%time", "__time", "t", "time", "timestamp", "stamp", "sec")
+TIME_NAMES = ("field.header.stamp", "%time", "__time", "t", "time", "timestamp", "stamp")
 PART_NAMES = ("demo", "demonstration", "demo_id", "trial", "episode")
 _SPELLINGS = {
     "m": "meter meters metre metres",
@@ -22,13 +22,13 @@ _SPELLINGS = {
 }
 UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in [unit, *words.split()]}
 _ALIASES = {"time_stamp": "time", "elapsed": "time", "elapsed_time": "time", "seconds": "time"}
-_UNIT = re.compile(r"(.+?)\s*[\[(]\s*([^\d\])][^\])]*?)\s*[\])]|(.+?)[ _](\w+)")
+_UNIT = re.compile(r"(.+?)\s*[\[(]\s*([^\d\])][^\])]*?)\s*[\])]|(.+?)[ _]([^\W_]+)")
 _SEP = r"(?:^|[./_:])"
 _NOT_A_STATE = re.compile(
     _SEP + r"(v|f|linear|angular|vel\w*|speed|twist|force|torque|wrench|effort|acc\w*|gyro|mag\w*)"
     r"(?:$|[./_:])"
 )
-_TURN = r"(?:q|quat|quaternion|ori|orientation|rot|rotation)[./_]?"
+_TURN = r"(?:q|quat|quaternion|o|ori|orientation|rot|rotation)[./_]?"
 # In turn: the pattern's end, and the role, in which {} is the pattern's last group.
 _ROLES = [
     (re.compile(f"(.*?){_SEP}{pattern}"), role)

@@ -4,13 +4,15 @@ import csv
 import io
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 
-from pnpf_ros.core.errors import PnpfError
+from pnpf_ros.core.errors import DemonstrationError, PnpfError
 from pnpf_ros.core.files import write_atomically
+from pnpf_ros.core.model_file import FORMAT
 from pnpf_ros.core.ops import Array
+from pnpf_ros.recordings.samples import refusing_damage
 from pnpf_ros.robot.ur import JOINTS
 
 POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
@@ -43,9 +45,9 @@ def write_table(
 def is_model(path: Path) -> bool:
     """Whether a file is one of our models, of any version."""
     try:
-        with ZipFile(path) as archive:
-            return "header.npy" in archive.namelist()
-    except (OSError, BadZipFile):
+        with refusing_damage(), ZipFile(path) as archive, archive.open("header.npy") as header:
+            return FORMAT.encode("utf-32-le") in header.read(1024)
+    except (DemonstrationError, OSError):
         return False
 
 

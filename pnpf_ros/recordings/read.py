@@ -10,7 +10,7 @@ from typing import Any
 from pnpf_ros.core.demonstration import MAX_DEMONSTRATIONS, Demonstration
 from pnpf_ros.core.errors import DemonstrationError
 from pnpf_ros.recordings.arrays import read_arrays
-from pnpf_ros.recordings.bagfile import STORAGE_SUFFIXES, follows, storage_files
+from pnpf_ros.recordings.bagfile import STORAGE_SUFFIXES, open_bag, storage_files
 from pnpf_ros.recordings.bags import read_bag
 from pnpf_ros.recordings.joints import natural_order
 from pnpf_ros.recordings.options import ReadSettings
@@ -22,7 +22,7 @@ PathLike = str | os.PathLike[str]
 BAGS = (".bag", *STORAGE_SUFFIXES)
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".npy", ".npz", *BAGS)
 _NOT_DATA = re.compile(r"[.~]|readme|licen[cs]e|notes", re.IGNORECASE)
-_SPLIT_PART = re.compile(r"(.*)_\d+\.bag")
+_SPLIT_PART = re.compile(r"(.*)_\d+\.(bag|mcap|db3)")
 
 
 def read_demonstrations(
@@ -58,7 +58,7 @@ def read_demonstrations(
 
 
 def find_recordings(paths: PathLike | Iterable[PathLike]) -> list[list[Path]]:
-    """List each recording once, as its path, or as the parts of a split ROS 1 bag."""
+    """List each recording once: as its path, or as the loose files of a split bag."""
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     if not isinstance(given, Iterable):
         raise DemonstrationError(f"expected a path or a list of paths, not {paths!r}")
@@ -126,8 +126,17 @@ def _is_data(entry: Path) -> bool:
 
 
 def _continues(earlier: Path, later: Path) -> bool:
+    """Whether one bag file begins where another ends, as the parts of a split recording do."""
     first, second = _SPLIT_PART.fullmatch(str(earlier)), _SPLIT_PART.fullmatch(str(later))
-    return bool(first and second and first[1] == second[1] and follows(earlier, later))
+    if not (first and second and first.groups() == second.groups()):
+        return False
+    (_, end, usual), (begin, _, _) = map(_span, (earlier, later))
+    return abs(begin - end) < max(5 * usual, 0.05)
+
+
+def _span(path: Path) -> tuple[float, float, float]:
+    with blame(path), open_bag([path]) as bag:
+        return bag.span()
 
 
 def _check_number(count: int) -> None:

@@ -1,18 +1,20 @@
 """From the samples of any reader to a demonstration: stamps, wraps, glitches and trimming."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pnpf_ros.core.demonstration import MAX_SAMPLES, QUATERNION_TOLERANCE, Demonstration
-from pnpf_ros.core.errors import DemonstrationError
+from pnpf_ros.core.errors import DemonstrationError, PnpfError
 from pnpf_ros.core.ops import Array
 from pnpf_ros.recordings.options import ReadSettings, option
 
 JITTER = 4  # usual steps by which a stamp may be out of order
 STILL = 0.02  # of the motion's range: a smaller change across a hole hides nothing
-GLITCH = 0.2  # rad between an all-zero joint state and both its neighbours
+GLITCH = 0.2  # rad between an all-zero joint state and the real ones beside it
 
 
 @dataclass
@@ -55,6 +57,17 @@ def check_count(count: int) -> None:
         raise DemonstrationError(f"more than {MAX_SAMPLES:,} samples, the limit for one task")
 
 
+@contextmanager
+def refusing_damage(remedy: str = "") -> Iterator[None]:
+    """For a library that parses a file: on bad bytes each raises many kinds of exception."""
+    try:
+        yield
+    except (PnpfError, PermissionError):
+        raise
+    except Exception as error:
+        raise DemonstrationError(f"is truncated or damaged ({error}). {remedy}".strip()) from error
+
+
 def better_clock(stamps: Array, received: Array) -> Array:
     """Header stamps, which have no transport jitter, unless the publisher did not fill them in."""
     return stamps if len(stamps) > 1 and stamps[-1] != stamps[0] else received
@@ -64,7 +77,10 @@ def to_demonstration(samples: Samples, source: str, settings: ReadSettings) -> D
     """Tidy the samples of the file `source`. The result's times count from 0."""
     samples.refuse(~np.isfinite(samples.times), "the time is NaN or infinite")
     _order(samples)
-    samples.keep((samples.times >= settings.begin) & (samples.times <= (settings.end or np.inf)))
+    if settings.begin or settings.end:
+        samples.keep(
+            (settings.begin <= samples.times) & (samples.times <= (settings.end or np.inf))
+        )
     if len(samples.times) < 2:
         raise DemonstrationError(
             f"{option('begin')} and {option('end')} leave fewer than 2 samples of the recording"
@@ -76,7 +92,8 @@ def to_demonstration(samples: Samples, source: str, settings: ReadSettings) -> D
         samples.refuse(error, f"the quaternion {shown} is not of unit length, so is no rotation")
     if samples.space == "joint":
         _drop_zero_glitches(samples)
-        samples.states = np.unwrap(samples.states, axis=0)
+        for joint in samples.states.T:  # one at a time: unwrap makes several copies
+            joint[:] = np.unwrap(joint)
     _refuse_holes(samples, settings.max_gap)
     return Demonstration(
         samples.times - samples.times[0],
@@ -106,11 +123,11 @@ def _order(samples: Samples) -> None:
 
 
 def _drop_zero_glitches(samples: Samples) -> None:
-    """UR drivers are known to slip an all-zero joint state in between real ones."""
+    """UR drivers are known to slip all-zero joint states in between real ones."""
     size = abs(samples.states).max(axis=1)
-    if samples.states.shape[1] >= 6 and not size.all():
-        beside = np.pad(size, 1, mode="reflect")
-        samples.keep((size > 0) | (np.minimum(beside[:-2], beside[2:]) < GLITCH))
+    if samples.states.shape[1] >= 6 and size.any() and not size.all():
+        beside = np.interp(samples.times, samples.times[size > 0], size[size > 0])
+        samples.keep((size > 0) | (beside < GLITCH))
 
 
 def _refuse_holes(samples: Samples, max_gap: float) -> None:

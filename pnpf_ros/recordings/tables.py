@@ -36,6 +36,7 @@ def read_table(path: Path, settings: ReadSettings) -> Iterator[Samples]:
     if not body.numbers:
         raise DemonstrationError("the columns of the state are empty")
     numbers, lines = np.concatenate(body.numbers), np.concatenate(body.lines)
+    body.numbers.clear()
     _refuse_cut_number(path, numbers, lines, body)
     if layout.frame_column is not None:
         layout = layout._replace(frame=body.texts[layout.frame_column].lstrip("'/"))

@@ -131,8 +131,8 @@ def _outside(track: Track, progress: float, deviations: Array) -> Array:
     return np.sqrt(2.0 * half_squared) / track.model.scale
 
 
-def _safe_band(model: Model, view: View) -> Array:
-    """(n, 4, 2) quadrilaterals that span the safe set across the path."""
+def _safe_band(model: Model, view: View) -> list[Array]:
+    """Quadrilaterals (4, 2) that span the safe set across the path."""
     track, reach = Track(model), np.linspace(0.0, model.radius, 100)
     cells = np.unique(np.linspace(0, len(model.points) - 2, 300).astype(int))
     quads = []
@@ -143,8 +143,8 @@ def _safe_band(model: Model, view: View) -> Array:
         deviations = np.outer(np.r_[reach, -reach], across @ view.axes)
         inside = (_outside(track, model.arcs[cell], deviations) < INSIDE).reshape(2, -1)
         left, right = (inside * reach).max(axis=1)[:, None] * across
-        quads.append([ends[0] + left, ends[1] + left, ends[1] - right, ends[0] - right])
-    return np.array(quads)
+        quads.append(np.concatenate([ends + left, ends[::-1] - right]))
+    return quads
 
 
 def _planes(model: Model) -> tuple[Figure, list[tuple[View, Any]]]:
