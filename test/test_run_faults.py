@@ -91,6 +91,21 @@ def test_a_controller_that_lost_time_does_not_carry_on(jump, reason):
     assert_latched(loop, reason)
 
 
+def test_a_controller_that_was_frozen_before_its_first_command_does_not_begin():
+    loop = on_hardware()
+    assert loop.run.start().success
+    loop.now += 60.0
+    loop.tick()
+    assert_latched(loop, "held up")
+
+
+def test_a_tcp_pose_that_steers_is_checked_against_the_joints():
+    loop = on_hardware(use_tcp_pose=True)
+    assert loop.tick(tcp_pose=loop.arm.pose) and loop.run.start().success
+    assert "own TCP is" in loop.tick(tcp_pose=(0, 0, 0, 0, 0, 0, 1)).status.reason
+    assert not commands(loop).any()
+
+
 def test_a_guard_that_restarts_between_two_ticks_ends_the_run():
     loop = under_way()
     loop.guard = Guard(loop.arm.kinematics.ur.top_speeds, ticket=55)

@@ -34,7 +34,7 @@ class Client:
         status: The controller's last status, as `status_of` gives it.
     """
 
-    def __init__(self, domain: int | None = None, timeout: float = 5.0) -> None:
+    def __init__(self, domain: int | None = None, timeout: float = 8.0) -> None:
         self.timeout = timeout
         self._context = rclpy.Context()
         rclpy.init(

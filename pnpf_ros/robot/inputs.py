@@ -11,6 +11,7 @@ from pnpf_ros.robot.ur import NORMAL, REDUCED, SAFETY_STOPS
 from pnpf_ros.robot.watches import JointWatch
 
 MAX_TCP_ANGLE = 0.05  # rad between the robot's own TCP and ours
+TCP_SKEW = 10.0  # times the error at rest: in motion, the two are not sampled at one instant
 
 
 class Inputs:
@@ -98,6 +99,8 @@ class Inputs:
             found.append(f"the speed scaling is {seen.speed_scaling}, not a percentage")
         if self._settings.use_tcp_pose and self.now - self._tcp_time > self._timeout:
             found.append("no fresh TCP pose for 0.1 s, and use_tcp_pose is set")
+        elif self._settings.use_tcp_pose and (mismatch := self.tcp_mismatch(TCP_SKEW)):
+            found.append(mismatch)
         if needs_frame and seen.frame is None:
             remedy = "give task_frame:=, or tags:=true, or publish /pnpf/task_frame"
             found.append(_with("no task frame", seen.frame_hint or remedy))
@@ -105,12 +108,12 @@ class Inputs:
             found.append(_with("the task frame is stale", seen.frame_hint or "is its tag hidden?"))
         return found
 
-    def tcp_mismatch(self) -> str:
+    def tcp_mismatch(self, slack: float = 1.0) -> str:
         """How the robot's own TCP, if it reports one, disagrees with our kinematics."""
         if self.tcp_pose is None or self._joints_at_tcp is None:
             return ""
         distance, angle = pose_distance(self._kinematics.pose(self._joints_at_tcp), self.tcp_pose)
-        if distance <= self._settings.max_tcp_error and angle <= MAX_TCP_ANGLE:
+        if max(distance / self._settings.max_tcp_error, angle / MAX_TCP_ANGLE) <= slack:
             return ""
         return (
             f"the robot's own TCP is {distance:.3f} m and {angle:.3f} rad from where our "

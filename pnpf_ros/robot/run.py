@@ -36,6 +36,7 @@ from pnpf_ros.robot.watches import FollowWatch
 
 _ACTIVE = (RUNNING, BLOCKED, HOMING)
 _READY = Status(WAITING, "call start to begin")
+_PLANNING = 2.0  # s that the check of the reach may hold up a run's first tick
 
 
 class Run:
@@ -70,8 +71,8 @@ class Run:
         """One tick. `now` is in seconds, on any clock."""
         dt = now - self.inputs.now
         self.inputs.update(observation, now)
-        faults = self._faults()
-        if not self.moving:
+        faults, was_moving = self._faults(), self.moving
+        if not was_moving:
             self._rest(faults)
         elif fault := faults[0] if faults else self._interruption(dt):
             self._halt(fault)
@@ -80,7 +81,7 @@ class Run:
                 self._move(min(dt, 0.5 * TIMEOUT if any(self._limiter.command) else self._period))
             except (PnpfError, ArithmeticError, ValueError) as error:
                 self._halt(f"the model gave no usable command: {error}")
-        ticket = self._ticket if self.moving else 0.0
+        ticket = self._ticket if was_moving and self.moving else 0.0
         request = Request(self._limiter.command, ticket, self.inputs.heartbeat.clock)
         phase = self._policy.phase if self._begun else self._first_phase
         return Output(request, self._limiter.twist, float(phase), self._status)
@@ -111,6 +112,8 @@ class Run:
         """Move slowly to where the task begins, and wait there."""
         if self._status.state in (RUNNING, BLOCKED):
             return Reply(False, "the task is running: call stop first")
+        if self._status.state == HOMING:
+            return Reply(True, "it is moving to the start")
         self._pending = []
         return self._try(self._return)
 
@@ -123,7 +126,7 @@ class Run:
         if (faults := self._faults()) or self.moving:
             return faults
         found = [self.inputs.tcp_mismatch()]
-        if self._status.state == WAITING:
+        if not self._begun:
             found.append(too_far(self.task, self._arm(), self._frame, self._settings))
         return list(filter(None, found))
 
@@ -152,7 +155,7 @@ class Run:
         return Arm(joints, pose, jacobian)
 
     def _interruption(self, dt: float) -> str:
-        if dt > TIMEOUT and any(self._limiter.command):
+        if dt > (TIMEOUT if any(self._limiter.command) else _PLANNING):
             return f"the controller was held up for {dt:.2f} s"
         heartbeat = self.inputs.heartbeat
         return "" if heartbeat.ticket == self._ticket else TRIPS[int(heartbeat.trip)]
@@ -162,8 +165,8 @@ class Run:
         self._status, self._pending = Status(STOPPED, fault, True), []
 
     def _rest(self, faults: list[str]) -> None:
-        state, known = self._status.state, self.inputs.located and self._frame is not None
-        if state == STOPPED and self._begun and known:
+        state, sound = self._status.state, not self.inputs.arm.erratic(self.inputs.now)
+        if state == STOPPED and self._begun and sound and self.inputs.located and self._frame:
             self._policy.follow(*self.task.state(self._arm(), self._frame))
         if self.inputs.safety_stop:
             self._pending = []
