@@ -11,10 +11,12 @@ from scipy.io import loadmat
 from pnpf_ros.core.errors import PnpfError, require
 from pnpf_ros.core.model import Model
 from pnpf_ros.core.ops import Array
+from pnpf_ros.recordings.read import read_demonstrations
 from pnpf_ros.training.train import train
 
 SEVERAL_ROUTES = ("G_angle", "mountain", "two_roads", *(f"Multi_Models_{n}" for n in range(1, 5)))
-LAIR_DT = 0.02  # its files have no times
+LAIR_DT, WIPING_DT = 0.02, 0.05  # their files have no times
+TO_XYZW = [0, 1, 2, 4, 5, 6, 3]
 
 
 class Task(NamedTuple):
@@ -50,8 +52,23 @@ def lair(data: Path) -> Iterator[Task]:
 def robotasks(data: Path) -> Iterator[Task]:
     """All 9 tasks, brought from centimetres and wxyz to metres and xyzw."""
     for path in sorted(folder_of(data, "RoboTasks9").glob("*.npy")):
-        poses = np.load(path)[..., [0, 1, 2, 4, 5, 6, 3]] * ([0.01] * 3 + [1.0] * 4)
+        poses = np.load(path)[..., TO_XYZW] * ([0.01] * 3 + [1.0] * 4)
         yield Task(path.stem, list(poses), "pose", 1 / 60, 6)
+
+
+def hammer(data: Path) -> Task:
+    """Six pose logs of one task, at 10 Hz."""
+    demos = read_demonstrations(sorted(folder_of(data, "hammer").glob("demo_*.txt")))
+    return Task("hammer", [demo.states for demo in demos], "pose", 0.1, len(demos))
+
+
+def wiping_loop(data: Path) -> Iterator[Task]:
+    """Four single laps as poses, and one recording of two laps as positions."""
+    prefix = folder_of(data, "wiping_loop") / "trajectory_data_wiping_loop"
+    poses = np.load(f"{prefix}_increase_z_orig.npy")[:, 0][..., TO_XYZW]
+    yield Task("wiping_loop, four laps", list(poses), "pose", WIPING_DT, len(poses))
+    positions = np.load(f"{prefix}_split.npy")[:, 0, :, :3]
+    yield Task("wiping_loop, two laps in one", list(positions), "euclidean", WIPING_DT, 1)
 
 
 def one_route(tasks: Iterator[Task]) -> list[Task]:

@@ -22,7 +22,7 @@ from pnpf_ros.core.track import Track
 # Lengths are shares of the task's scale.
 SOFT = 0.02  # a pull fades out over at least this length,
 RESPONSE = 0.3  # s; and over at least this time, so that an arm with lag does not swing
-TRUST = 0.03  # this far outside the safe set, the task goes on at half its speed
+TRUST = 0.035  # this far from the path, the task goes on at half its speed
 RETHINK, SLACK = 0.3, 0.001  # a guess of the progress is well off by this share of a step and this
 TOP_SPEED = 1.5  # times the fastest of the demonstrated motion
 BRAKING = 0.08  # s to slow down for a gate, or 1% of the task if that is less
@@ -49,7 +49,8 @@ class Flow:
         self.phase = Phase(track, cycles)
         self._ops, self._scale = track.ops, model.scale
         ours = not model.settings.paper_only
-        self._lead, self._distrust = 0.5 * ours, 2.0 * ours / (TRUST * model.scale) ** 2
+        self._lead, self._distrust = 0.5 * ours, ours / (TRUST * model.scale) ** 2
+        self._flattest = 0.5 if ours else 1.0  # steeper nominal gradients are scaled to length 1
         self._soft, self._slack = SOFT * model.scale, SLACK * model.scale
         self._mean_pace = track.length / float((np.diff(model.arcs) / model.paces).sum())
         self._top_pace = TOP_SPEED * float(model.paces.max())
@@ -100,15 +101,16 @@ class Flow:
         # Taking the fields half a step ahead keeps each step from drifting outward on a curve.
         self._ahead = phase.before_gate(progress + self._lead * cell.pace * self.speed * dt)
         pace, (self._nominal, self._uphill, outside, outward) = track.fields(self._ahead, deviation)
-        # Far outside the safe set, the arm returns before it goes on.
-        excess = outside * self._distrust
+        # Far from the path, and sooner outside the safe set, the arm returns before it goes on.
+        squared = ops.dot(deviation, deviation)
+        excess = (squared + 2.0 * outside) * self._distrust
         self.pace = pace * self.speed / (1.0 + excess * excess)
         response = self.gain * (RESPONSE if 4.0 * dt < RESPONSE else 4.0 * dt)
         self.at = Situation(
             point,
             phase.of(progress),
             deviation,
-            ops.sqrt(ops.dot(deviation, deviation)),
+            ops.sqrt(squared),
             outside,
             outward,
             cell.spread,
@@ -130,7 +132,7 @@ class Flow:
         # Slow down for a corner, which an arm would overshoot, and land on it.
         slowed = ops.min(AT_GATE * self.pace + self._room / self._braking, self._room / dt)
         pace = ops.min(self.pace, slowed)
-        steepness = ops.max(ops.sqrt(ops.dot(self._uphill, self._uphill)), 1.0)
+        steepness = ops.max(ops.sqrt(ops.dot(self._uphill, self._uphill)), self._flattest)
         rate = pace * (self._drift - self._uphill / steepness) - self.gain * total(terms, at)[1]
         size = ops.sqrt(ops.dot(rate, rate))
         stalled = size < STALL * pace

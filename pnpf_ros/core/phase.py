@@ -82,7 +82,7 @@ class Phase:
         self.wait = pause * (gate < self._last)
 
     def predict(self, point: Array, rate: Array, speed: Number, dt: float) -> Number:
-        """Take in a point, `dt` after a `rate` of size `speed` was commanded. Guess its progress."""
+        """Guess the progress of a point, `dt` after a `rate` of size `speed` was commanded."""
         ops = self._ops
         move, self._point = point - self._point, point
         sudden = ops.dot(move, move) > (self._jump + 1.5 * speed * dt) ** 2

@@ -18,23 +18,31 @@ CLOSES = 0.2  # a single lap ends this close to where it began
 MOST_LAPS = 40  # of each recording; more add nothing
 
 
-def cut_laps(strokes: list[Stroke], scale: float) -> list[Stroke]:
+def cut_laps(strokes: list[Stroke], scale: float, is_pose: bool) -> list[Stroke]:
     """The whole laps in the strokes. What is left of a lap at either end is dropped."""
     laps = [lap for stroke in strokes for lap in _laps(stroke, scale)]
     reference = laps[0].evenly(201)[:-1]
+    # A full turn negates a quaternion, so such a lap is found at twice its length.
+    undone = np.roll(reference, 100, axis=0) * np.where(np.arange(reference.shape[1]) < 3, 1, -1)
+    if is_pose and np.linalg.norm(undone - reference, axis=1).mean() < REPEATS * scale:
+        raise TrainingError(
+            f"in {laps[0].name} the tool turns right round in each lap, which would wind up the "
+            "wrist. Teach a lap that turns back, or train it as not periodic."
+        )
     return [laps[0], *(_rolled(lap, reference) for lap in laps[1:])]
 
 
 def _laps(stroke: Stroke, scale: float) -> list[Stroke]:
     curve = stroke.at(np.arange(0.0, stroke.length, STEP * scale)[:LONGEST]) / scale
     found = _period(curve)
-    if found is None:
+    if found is None or found[1] > len(curve) - 3:
         gap = float(np.linalg.norm(stroke.points[-1] - stroke.points[0])) / scale
         if gap > CLOSES:
             raise TrainingError(
                 f"{stroke.name} holds no whole lap: it does not repeat, and ends {gap:.0%} of its "
                 "size away from its start. Record at least one lap, or train it as not periodic."
             )
+        stroke = _carried_on(stroke, scale)
         return [_closed(stroke, 0.0, stroke.length)]
     start, period = (STEP * scale * steps for steps in found)
     laps: list[Stroke] = []
@@ -46,6 +54,23 @@ def _laps(stroke: Stroke, scale: float) -> list[Stroke]:
         laps.append(_closed(stroke, start, end))
         start = end
     return laps
+
+
+def _carried_on(stroke: Stroke, scale: float) -> Stroke:
+    """A lap that ends just short of its start, continued straight until it is level with it."""
+    before = stroke.length - STEP * scale
+    heading = unit(stroke.points[-1] - stroke.at(np.array(before)))
+    short = float((stroke.points[0] - stroke.points[-1]) @ heading)
+    if short <= 0:
+        return stroke
+    slowness = (stroke.clock[-1] - np.interp(before, stroke.arcs, stroke.clock)) / (STEP * scale)
+    return Stroke(
+        stroke.name,
+        np.vstack([stroke.points, stroke.points[-1] + short * heading]),
+        np.append(stroke.arcs, stroke.length + short),
+        np.append(stroke.clock, stroke.clock[-1] + short * slowness),
+        stroke.pauses,
+    )
 
 
 def _period(curve: Array) -> tuple[int, int] | None:
@@ -121,7 +146,7 @@ def _rolled(lap: Stroke, reference: Array) -> Stroke:
             np.append([x[:-1] + n * x[-1] for n in range(3)], 3 * x[-1])
             for x in (lap.arcs, lap.clock)
         ),
-        np.vstack([lap.pauses + (n * lap.length, 0.0) for n in range(3)]),
+        np.vstack([lap.pauses + np.array([n * lap.length, 0.0]) for n in range(3)]),
     )
     around = lap.length * (0.5 + (int(np.argmin(costs)) / count + 0.5) % 1.0)
     arcs = around + lap.length * np.linspace(-0.04, 0.04, 200)

@@ -1,6 +1,7 @@
 """Cutting the nominal trajectory into cells, with a vertex on each corner and pause."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, median_filter
@@ -66,8 +67,7 @@ def cut(
     _add_pauses(stops, places, strokes, SAME_PAUSE * per_scale, last, periodic)
     borders = sorted({0, *stops, last})
     pieces = [
-        np.linspace(a, b, 1 + max(1, round((b - a) / FINE)))[1:]
-        for a, b in zip(borders, borders[1:], strict=False)
+        np.linspace(a, b, 1 + max(1, round((b - a) / FINE)))[1:] for a, b in pairwise(borders)
     ]
     vertices = np.concatenate([[0.0], *pieces])
     return Nominal(

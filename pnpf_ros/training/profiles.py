@@ -18,7 +18,7 @@ CLOSING = 1 / 6  # share of the path in which all lanes come together at the goa
 
 
 def paces(nominal: Nominal, clock: Array, scale: float, periodic: bool) -> Array:
-    """(K,) the speed in each cell, from `clock` (K + 1,), the seconds of motion up to each point."""
+    """(K,) the speed in each cell, from `clock` (K + 1,): seconds of motion up to each point."""
     arcs = arc_lengths(nominal.points)
     lengths = np.diff(arcs)
     seconds = _blur(np.diff(clock), arcs, SMOOTHING * scale, periodic)

@@ -64,7 +64,7 @@ def train(
         strokes.append(make_stroke(demo.name, demo.times, curve, scale, LAPS**chosen.periodic))
         report(len(strokes) / len(demos))
     if chosen.periodic:
-        strokes = cut_laps(strokes, scale)
+        strokes = cut_laps(strokes, scale, demos[0].space == "pose")
     longest = max(strokes, key=lambda stroke: stroke.length)
     if longest.length > LONGEST * scale:
         raise TrainingError(

@@ -16,7 +16,7 @@ ASTRAY = 0.05  # beyond the demonstrations' own distance from the path
 
 
 def verify(model: Model) -> None:
-    """Roll the model out from where the demonstrations began. Raise `TrainingError` if one fails."""
+    """Roll the model out from the demonstrations' starts. Raise `TrainingError` if one fails."""
     length = model.arcs[-1]
     steps = np.clip(length / model.scale / STRIDE, 150, 2500)
     starts = [model.start, *model.demonstrations[:STARTS, 0]]
