@@ -8,14 +8,16 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
-from back_ends import Truth, frame_argument
+from back_ends import SIM, Truth, frame_argument
+from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus
+from sensor_msgs.msg import JointState
 
 from pnpf_ros import read_demonstrations
 from pnpf_ros.core.rotations import compose, invert
 from pnpf_ros.nodes import topics
 from pnpf_ros.nodes.launcher import end
-from pnpf_ros.nodes.messages import pose_stamped
+from pnpf_ros.nodes.messages import joint_state, pose_stamped
 from pnpf_ros.nodes.shell import CHANGES
 from pnpf_ros.nodes.stand_ins import PLAY
 from pnpf_ros.robot.kinematics import Kinematics, pose_distance
@@ -134,7 +136,7 @@ def test_a_back_end_is_guided_and_recorded_in_joints_and_task_frame(ros, tmp_pat
     teacher.assert_arm_is_held()
 
 
-def test_a_wrong_tool_is_refused_and_listening_leaves_the_arm_alone(ros, tmp_path):
+def test_a_wrong_tool_or_two_arms_are_refused_and_listening_leaves_the_arm_alone(ros, tmp_path):
     ros.start_node("simulator", tool_offset=[0.0, 0.0, 0.14, 0.0, 0.0, 0.0])
     ros.start_node("recorder", data=str(tmp_path), freedrive=False)
     teacher = Teacher(ros)
@@ -143,6 +145,10 @@ def test_a_wrong_tool_is_refused_and_listening_leaves_the_arm_alone(ros, tmp_pat
     before = teacher.tool
     teacher.assert_arm_is_held()
     np.testing.assert_allclose(teacher.tool[:3], before[:3], atol=0.001)
+    rival = joint_state([1.0] * 6, [0.0] * 6, "", Time())
+    sender = ros.node.create_publisher(JointState, SIM.joint_states, 10)
+    ros.node.create_timer(0.01, lambda: sender.publish(rival))
+    teacher.until("second publisher")
 
 
 def test_the_keys_of_pnpf_record(ros, tmp_path):

@@ -26,6 +26,7 @@ from pnpf_ros.robot.inputs import MAX_TCP_ANGLE
 from pnpf_ros.robot.kinematics import Kinematics, pose_distance
 from pnpf_ros.robot.settings import ArmSettings, RunSettings, SceneSettings
 from pnpf_ros.robot.ur import SAFETY_STOPS, STILL
+from pnpf_ros.robot.watches import JointWatch
 
 PERIOD = 0.05  # s
 MAX_HOLE = 1.0  # s without a joint state that spoils a demonstration
@@ -54,7 +55,8 @@ class Recorder(Shell):
         self._tcp_poses = self.inbox(PoseStamped, self._link.tcp_pose)
         self._keep_alive = self.sender(Bool, self._link.freedrive)
         self._guiding = self._freedrive
-        self._seen, self._joint_problem, self._tcp_problem = -math.inf, "", ""
+        self._watch = JointWatch(self._kinematics.ur.top_speeds)
+        self._joint_problem = self._tcp_problem = ""
         self._joints: Vector = STILL
         self._rows: array[float] | None = None  # the demonstration under way, as in COLUMNS
         self._frame, self._news, self._began = "", "", 0.0
@@ -147,11 +149,12 @@ class Recorder(Shell):
             except PnpfError as error:  # a gripper's message, or the wrong tf_prefix
                 self._joint_problem = f": {error}"
                 continue
-            if not any(latest) or not math.isfinite(sum(latest)):  # a driver's glitch
+            stamp = seconds(message.header.stamp) or now
+            self._watch.update(latest, seconds(message.header.stamp), now)
+            if self._watch.joints is not latest:  # the arm cannot have got there
                 continue
-            joints, self._seen = latest, now
+            joints = latest
             if self._rows is not None:
-                stamp = seconds(message.header.stamp) or now
                 self._began = self._began if self._rows else stamp
                 pose = compose(T_frame_base, self._kinematics.pose(joints))
                 self._rows.extend((stamp - self._began, *pose, *joints))
@@ -174,8 +177,10 @@ class Recorder(Shell):
 
     def _problem(self) -> str:
         """What stands in the way of recording, or an empty string."""
-        arm = self._heard["arm"]
-        if time.monotonic() - self._seen > MAX_HOLE:
+        arm, now = self._heard["arm"], time.monotonic()
+        if self._watch.erratic(now):
+            return f"the joints on {self._link.joint_states} jump: look for a second publisher"
+        if now - self._watch.time > MAX_HOLE:
             cause = self._joint_problem or (f": {arm}" if arm not in ("", GUIDING) else "")
             return f"no joint states on {self._link.joint_states}{cause}"
         if self._heard["safety"]:
