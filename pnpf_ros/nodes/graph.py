@@ -89,6 +89,8 @@ def resolve(launch: str, texts: Mapping[str, str]) -> dict[str, Any]:
             raise SettingError("robot:=rtde needs robot_ip:=ADDRESS")
         if values["robot"] == "sim" and values["robot_ip"]:
             raise SettingError("robot_ip is given, but the robot is the simulator: add robot:=rtde")
+        if values["bag"] and Path(values["bag"]).expanduser().exists():
+            raise SettingError(f"{values['bag']} exists; bag:= takes a new folder")
         if values["model"]:
             values["model"] = str(Path(values["model"]).expanduser().absolute())
         elif launch != "teach":
