@@ -1,5 +1,8 @@
 """Synthetic motions, and the files that other programs would write of them."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -7,6 +10,8 @@ from scipy.spatial.transform import Rotation
 from pnpf_ros import PnpfError, read_demonstrations
 from pnpf_ros.recordings.bagfile import TF, typestore
 
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+DATA = DOCS.parents[1] / "shared" / "data"
 POSE = ["x", "y", "z", "qx", "qy", "qz", "qw"]
 EPOCH = 1_700_000_000 * 10**9  # ns
 
@@ -27,6 +32,11 @@ def table(names, *columns, separator=","):
     """The text of a table."""
     rows = [[repr(x) for x in row] for row in np.column_stack(columns).tolist()]
     return "".join(separator.join(row) + "\n" for row in ([names] if names else []) + rows)
+
+
+def python_example(page):
+    """The source of the first Python example on a page of the docs."""
+    return re.search(r"```python\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
 
 
 def write(path, text):

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from recorded import POSE, assert_poses, motion, refusal, table, write
+from recorded import DATA, POSE, assert_poses, motion, refusal, table, write
 
 from pnpf_ros import PnpfError, read_demonstrations
 
 T, POSES, JOINTS = motion()
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 public = pytest.mark.skipif(not DATA.is_dir(), reason="the public recordings are not here")
 AS_POSE = {"space": "pose", "quaternion_order": "xyzw"}
 

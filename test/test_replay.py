@@ -10,7 +10,7 @@ import pytest
 pytest.importorskip("rosbags")
 
 from incidents import AT, INCIDENTS, SABOTAGE, Tick, check, record
-from recorded import Messages, motion
+from recorded import Messages, motion, python_example
 
 from pnpf_ros import read_demonstrations
 from pnpf_ros.cli.main import main
@@ -76,6 +76,12 @@ def test_a_small_change_is_found_in_the_tick_where_it_first_acts(incidents, monk
         r"First difference, in tick (\d+):.*phase: recorded", capsys.readouterr().out, re.S
     )
     assert 100 <= int(found[1]) <= 103  # the run starts within its first ticks
+
+
+def test_the_example_in_the_docs(incidents, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(incidents["push"].bag, "incident")
+    exec(python_example("replay.md"), {})
 
 
 def test_a_run_can_be_taught_from_its_bag(incidents):

@@ -15,6 +15,7 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Float64, Float64MultiArray
 
+from pnpf_ros import PnpfError
 from pnpf_ros.core.assets import asset
 from pnpf_ros.nodes import graph, topics
 from pnpf_ros.nodes.bag import recorded
@@ -105,5 +106,7 @@ def test_a_live_launch_replays_exactly_up_to_the_controllers_death(ros, tmp_path
 
 def test_a_bag_is_never_written_over(ros, tmp_path):
     (tmp_path / "bag").mkdir()
+    with pytest.raises(PnpfError, match="takes a new folder"):  # before anything moves
+        ros.launch("knotting", bag=tmp_path / "bag")
     node = ros.start_node("bag", bag=str(tmp_path / "bag"))
     assert node.wait(30) == 1 and "exists already" in ros.log

@@ -3,11 +3,10 @@
 import math
 import re
 import shlex
-from pathlib import Path
 
 import psutil
 import pytest
-from recorded import POSE, motion, table, write
+from recorded import DOCS, POSE, motion, table, write
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 pytest.importorskip("torch", reason="training needs the extra `train`")
@@ -21,7 +20,7 @@ from pnpf_ros.nodes import topics
 from pnpf_ros.nodes.launcher import end
 from pnpf_ros.nodes.shell import CHANGES
 
-TUTORIAL = Path(__file__).resolve().parents[1] / "docs" / "tutorial.md"
+TUTORIAL = DOCS / "tutorial.md"
 
 
 def tutorial(beginning):

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matplotlib.image import imread
-from recorded import POSE, motion, table, write
+from recorded import DATA, POSE, motion, table, write
 from scipy.spatial.transform import Rotation
 
 from pnpf_ros import load, read_demonstrations, rollout
@@ -20,7 +20,6 @@ from pnpf_ros.report.findings import examine
 from pnpf_ros.robot.settings import ArmSettings, LimitSettings, SceneSettings
 
 KNOTTING = asset("models", "knotting.npz")
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 @pytest.fixture

@@ -38,7 +38,9 @@ class StatusLine:
     def say(self, state: str, reason: str, **values: object) -> None:
         if (state, reason, values) == (self.state, self.reason, self._values):
             return
-        if (state, reason) != (self.state, self.reason):
+        if state == "failed":
+            self._node.get_logger().error(f"{state}: {reason}")
+        elif (state, reason) != (self.state, self.reason):
             self._node.get_logger().info(f"{state}: {reason}")
         self.state, self.reason, self._values = state, reason, values
         levels = {"failed": DiagnosticStatus.ERROR, "waiting": DiagnosticStatus.WARN}

@@ -74,10 +74,11 @@ def _facts(model: Model) -> dict[str, str]:
     unit = {"pose": " m", "joint": " rad"}.get(model.space, "")
     where = ", ".join(model.joint_names) or (model.frame and f"in the frame {model.frame}")
     size = f"{len(model.start)} dimensions" * (model.space != "pose")
+    shown = f"{len(model.demonstrations)}{' laps' * model.periodic}"
     pauses = model.pauses[model.pauses > 0]
     return {
         "Space": "; ".join(filter(None, [model.space, size, where])),
-        "Demonstrations": f"{len(model.demonstrations)}{' laps' * model.periodic}, trained with seed {model.seed}",
+        "Demonstrations": f"{shown}, trained with seed {model.seed}",
         "Duration": f"{model.duration:.1f} s"
         + " a lap, periodic" * model.periodic
         + f", with {pauses.sum():.1f} s of pauses" * bool(len(pauses)),
