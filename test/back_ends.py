@@ -52,11 +52,23 @@ class Truth:
     def switch(self, service, on):
         assert self.ros.call(service, SetBool, data=on).success
 
-    def push(self, x=0.0, y=0.0, z=0.0):
-        before = self.tool
-        self.ros.publish(topics.SIM_PUSH, Twist(linear=Vector3(x=x, y=y, z=z)))
-        far = 0.95 * math.hypot(x, y, z)
-        self.ros.until(lambda: math.dist(self.tool[:3], before[:3]) > far, "the push")
+    def repeat(self, topic, message, until):
+        """Publish until it has had its effect."""
+        self.ros.until(lambda: self.ros.publish(topic, message) or self.ros.spin(0.05) or until())
+
+    def lift(self):
+        """Move the tool 20 cm up by hand."""
+        top = self.tool[2] + 0.2
+        self.repeat(topics.SIM_PUSH, Twist(linear=Vector3(z=0.02)), lambda: self.tool[2] > top)
+
+    def slide(self, percent):
+        """Set the speed slider."""
+        heard = self.ros.listen(Float64, SIM.speed_scaling)
+        self.repeat(
+            topics.SIM_SPEED_SLIDER,
+            Float64(data=percent),
+            lambda: heard and math.isclose(heard[-1][1].data, percent),
+        )
 
     def until_still(self):
         self.states[:-1] = []

@@ -83,16 +83,16 @@ def test_knotting_on_a_cb3_through_a_protective_stop_and_a_slow_slider(ros):
     cell.switch(topics.SIM_PROTECTIVE_STOP, True)
     ros.until_state("stopped")
     cell.until_problem("safety stop")
-    cell.push(z=0.2)
+    cell.lift()
     cell.switch(topics.SIM_PROTECTIVE_STOP, False)
     cell.until_problem("")
     cell.assert_stays_still()
 
     scalings = ros.listen(Float64, LINK.speed_scaling)
-    ros.publish(topics.SIM_SPEED_SLIDER, Float64(data=30.0))
+    cell.slide(30.0)
     ros.until(lambda: scalings and scalings[-1][1].data == pytest.approx(30.0), "the slider")
     cell.run_until(lambda: len(scalings) > 300)  # longer than an arm may fail to follow
-    ros.publish(topics.SIM_SPEED_SLIDER, Float64(data=100.0))
+    cell.slide(100.0)
     cell.finish()
 
 

@@ -29,7 +29,7 @@ def test_knotting_by_noisy_tags_with_cubes_a_moved_board_and_a_covered_camera(ro
     ros.until(lambda: frames, "the task frame")
     moved = compose(truth.board, (0.0, 0.1, *IDENTITY_POSE[2:]))
     truth.run_until(lambda: truth.phase < 0.97)
-    ros.publish(topics.SIM_MOVE_BOARD, pose_stamped(moved, "base"))
+    truth.repeat(topics.SIM_MOVE_BOARD, pose_stamped(moved, "base"), lambda: len(truth.boards) > 1)
     ros.until(lambda: math.dist(pose_of(frames[-1][1].pose)[:3], moved[:3]) < 0.005, "the move")
     truth.poses[:-1] = []
 

@@ -8,7 +8,7 @@ pytest.importorskip("controller_manager_msgs", reason="run scripts/build-message
 
 from back_ends import KNOTTING, Truth, frame_argument, listen_to_problems, until_problem
 from controller_manager_msgs.srv import ListControllers, SwitchController
-from std_msgs.msg import Bool, Float64
+from std_msgs.msg import Bool
 
 from pnpf_ros.nodes import topics
 from pnpf_ros.nodes.messages import pose_stamped
@@ -44,15 +44,15 @@ def test_knotting_with_a_prefix_begun_in_a_stop_and_interrupted(ros):
     truth.run_until(lambda: truth.phase < 0.9)
     truth.switch(PLAY, False)
     ros.until_state("stopped")
-    truth.push(z=0.2)
+    truth.lift()
     truth.switch(PLAY, True)
     assert active(ros) == [VELOCITY]
     truth.assert_stays_still()
 
-    ros.publish(topics.SIM_SPEED_SLIDER, Float64(data=30.0))
+    truth.slide(30.0)
     samples = len(truth.poses)
     truth.run_until(lambda: len(truth.poses) > samples + 150)  # longer than an arm may not follow
-    ros.publish(topics.SIM_SPEED_SLIDER, Float64(data=100.0))
+    truth.slide(100.0)
     truth.finish()
 
 

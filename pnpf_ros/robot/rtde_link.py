@@ -127,7 +127,10 @@ class RtdeLink:
             )
 
     def _with_script(self, action: Callable[[], None]) -> None:
-        if self.running:
+        if self.running and not self._control.isConnected():
+            # ur_rtde is reconnecting in a thread of its own, and a call now could crash it.
+            self._give_up("the robot closed the control connection")
+        elif self.running:
             self._attempt(action)
         elif self._fresh() and time.monotonic() >= self._retry_at:
             self._attempt(self._start_script)

@@ -48,11 +48,11 @@ class RtdeSession:
             if len(self._buffer) < size:
                 return
             body, self._buffer = self._buffer[_HEADER.size : size], self._buffer[size:]
-            if chr(kind) == "U":
+            if chr(kind) != "U":
+                self._send(chr(kind), self._answer(chr(kind), body, registers_taken))
+            elif 0 < body[0] <= len(self.inputs):
                 names = self.inputs[body[0] - 1]
                 yield dict(zip(names, _layout(names).unpack(body[1:]), strict=True))
-            else:
-                self._send(chr(kind), self._answer(chr(kind), body, registers_taken))
 
     def publish(self, state: Mapping[str, Any]) -> None:
         """Send the fields of `state` that the client asked for; an absent one reads zero."""
