@@ -48,6 +48,9 @@ setup(
         "rosbags>=0.11",
         "scipy>=1.8",
         "tqdm>=4.57",
+        # Later releases of these two would replace Ubuntu 22.04's numpy.
+        "contourpy<1.3; python_version < '3.11'",
+        "matplotlib<3.9; python_version < '3.11'",
     ],
     extras_require={
         "standalone": ["ros-kilted-rclpy[fastrtps]==9.1.2", "ros-kilted-common-interfaces==5.5.1"],
