@@ -94,7 +94,9 @@ class Avoidance:
         blend, nearest = self._margin / 8, clearances.min()
         shares = np.exp((nearest - clearances) / blend)
         depth = max(1.0 - (nearest - blend * np.log(shares.sum())) / self._margin, 0.0)
-        weight = self._flow.pace / self._flow.gain * (not at.waiting)
+        # None at a gate, which must be reached even if it is close to an obstacle.
+        phase = self._flow.phase
+        weight = self._flow.pace / self._flow.gain * (phase.progress < phase.gate)
         root = np.hypot(1.0, depth)
         gradient = np.zeros_like(at.point)
         away = shares @ self.scene.normals(position) @ self._turn / shares.sum()

@@ -149,21 +149,22 @@ class Flow:
         nominal = self.phase.total - self._progress + self._nominal
         return nominal, total(self._terms, self.at)[0]
 
-    def _escape(self, terms: Sequence[EnergyTerm], nominal_weight: Number) -> Array:
-        ops, at = self._ops, self.at
+    def displaced(self, move: Array) -> tuple[Number, Situation]:
+        """The nominal field and the situation at the same phase, `move` from the last point."""
+        deviation = self.at.deviation + move
+        nominal, _, outside, outward = self.track.fields(self._ahead, deviation)[1]
+        return nominal, dataclasses.replace(
+            self.at,
+            point=self.at.point + move,
+            deviation=deviation,
+            distance=self._ops.sqrt(self._ops.dot(deviation, deviation)),
+            outside=outside,
+            outward=outward,
+        )
 
+    def _escape(self, terms: Sequence[EnergyTerm], nominal_weight: Number) -> Array:
         def potential(direction: Array) -> Number:
-            move = PROBE * self._scale * direction
-            deviation = at.deviation + move
-            nominal, _, outside, outward = self.track.fields(self._ahead, deviation)[1]
-            there = dataclasses.replace(
-                at,
-                point=at.point + move,
-                deviation=deviation,
-                distance=ops.sqrt(ops.dot(deviation, deviation)),
-                outside=outside,
-                outward=outward,
-            )
+            nominal, there = self.displaced(PROBE * self._scale * direction)
             return nominal_weight * nominal + total(terms, there)[0]
 
-        return best_direction(potential, at.point, ops)
+        return best_direction(potential, self.at.point, self._ops)

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from pnpf_ros.core.demonstration import QUATERNION_TOLERANCE
+from pnpf_ros.core.energies import EnergyTerm, Situation
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.model import Model
+from pnpf_ros.core.ops import Array
 from pnpf_ros.core.settings import Spec
 
 SPEED = Spec("speed", 1.0, "Multiple of the demonstrated speed.", "", 0.01, 100.0, ())
@@ -39,3 +41,19 @@ def checked_cycles(model: Model, cycles: float | None) -> float:
     if laps != 1 and not model.periodic:
         raise PnpfError(f"cycles={cycles} needs a periodic model; train it with periodic=True")
     return laps
+
+
+def checked_term(term: EnergyTerm) -> EnergyTerm:
+    """A user's term, which raises rather than let a bad gradient reach the arm."""
+
+    def checked(at: Situation) -> tuple[float, Array]:
+        energy, gradient = term(at)
+        gradient = np.asarray(gradient, dtype=float)
+        if gradient.shape != at.point.shape or not math.isfinite(energy + gradient.sum()):
+            raise PnpfError(
+                f"an energy term must return a finite energy and a gradient of shape "
+                f"{at.point.shape}, but {term} gave {energy} and {gradient}"
+            )
+        return energy, gradient
+
+    return checked

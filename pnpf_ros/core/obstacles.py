@@ -1,7 +1,7 @@
 """Obstacles, and the distances to a set of them. The tool is a point: add its size to a radius."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -68,6 +68,8 @@ class Scene:
     def update(self, obstacles: Sequence[Obstacle], dt: float) -> None:
         """Take the obstacles as they are now, `dt` seconds after the last update."""
         self._age += dt
+        if not isinstance(obstacles, Iterable):
+            raise PnpfError(f"expected a list of obstacles, not {obstacles!r}")
         obstacles = list(obstacles)
         if obstacles == self.obstacles:
             if self._age > STILL and self.top_speed:

@@ -11,7 +11,7 @@ from pnpf_ros.core.avoidance import Avoidance
 from pnpf_ros.core.energies import EnergyTerm
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.flow import Flow
-from pnpf_ros.core.inputs import DT, SPEED, checked_cycles, checked_state
+from pnpf_ros.core.inputs import DT, SPEED, checked_cycles, checked_state, checked_term
 from pnpf_ros.core.model import Model
 from pnpf_ros.core.obstacles import Obstacle
 from pnpf_ros.core.ops import ONE, Array, Vector
@@ -58,7 +58,7 @@ class Policy:
         self.model = model
         self._flow = Flow(SingleTrack(model), SPEED.check(speed), laps)
         self._avoidance = Avoidance(self._flow)
-        self._terms = list(terms)
+        self._terms = [checked_term(term) for term in terms]
         self._geometry, self._size = model.geometry, model.points.shape[1]
         self._is_pose = model.space == "pose"
         self._flow.reset(model.points[0])
@@ -120,8 +120,6 @@ class Policy:
             avoidance.forget()
             flow.observe(point, dt)
             rate = flow.steer(dt, self._terms)
-        if self._terms and not math.isfinite(rate.sum()):
-            raise PnpfError("an energy term gave a gradient that is not finite")
         velocity = self._geometry.velocity(point, rate, ONE)
         if pose:
             linear, angular = (rotations.rotate(pose[3:], velocity[i : i + 3]) for i in (0, 3))
