@@ -119,7 +119,8 @@ def processes(launch: str, values: Mapping[str, Any]) -> list[Process]:
     if tags and robot != "sim" and values["detector"]:
         started.append(import_module(f"{PACKAGE}.nodes.settings.tags").detector(values))
     if values.get("rviz"):
-        started.append(Process("rviz2", "rviz2", ("-d", str(asset("config", "pnpf.rviz")))))
+        layout, base = str(asset("config", "pnpf.rviz")), values["tf_prefix"] + "base"
+        started.append(Process("rviz2", "rviz2", ("-d", layout, "-f", base)))
     return started
 
 

@@ -7,11 +7,12 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from pnpf_ros.nodes import topics
 from pnpf_ros.nodes.shell import Shell
-from pnpf_ros.robot.observation import BLOCKED, HOMING, RUNNING, Output, Status
+from pnpf_ros.robot.observation import BLOCKED, HOMING, RUNNING, WAITING, Output, Status
 from pnpf_ros.robot.run import Run
 from pnpf_ros.robot.settings import ArmSettings
 
 DIAGNOSTICS_PERIOD = 1.0  # s
+START_UP = 3.0  # s in which waiting for the other nodes is no news
 
 
 class Reporter:
@@ -21,7 +22,8 @@ class Reporter:
         self._node, self._arm = node, arm
         self._statuses = node.sender(DiagnosticStatus, topics.STATUS)
         self._diagnostics = node.sender(DiagnosticArray, topics.DIAGNOSTICS)
-        self._status = Status("")
+        self._status = self._logged = Status("")
+        self._began = time.monotonic()
         self._diagnosed = -math.inf
         self._ticks, self._busy, self._longest = 0, 0.0, 0.0
 
@@ -35,14 +37,21 @@ class Reporter:
         message = self._message(run, output, model)
         self._statuses.publish(message)
         self._status, self._ticks, self._busy, self._longest = status, 0, 0.0, 0.0
-        if changed and status.fault:
-            self._node.get_logger().error(message.message)
-        elif changed:
-            self._node.get_logger().info(message.message)
+        self._log(status, message.message)
         if time.monotonic() - self._diagnosed >= DIAGNOSTICS_PERIOD:
             self._diagnosed, array = time.monotonic(), DiagnosticArray(status=[message])
             array.header.stamp = self._node.get_clock().now().to_msg()
             self._diagnostics.publish(array)
+
+    def _log(self, status: Status, text: str) -> None:
+        early = status.state == WAITING and time.monotonic() - self._began < START_UP
+        if status == self._logged or (early and not status.fault):
+            return
+        self._logged = status
+        if status.fault:
+            self._node.get_logger().error(text)
+        else:
+            self._node.get_logger().info(text)
 
     def _message(self, run: Run, output: Output, model: str) -> DiagnosticStatus:
         state, reason, fault = output.status

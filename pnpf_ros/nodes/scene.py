@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
+from rclpy.serialization import deserialize_message
 from visualization_msgs.msg import Marker, MarkerArray
 
 from pnpf_ros.core.errors import PnpfError
@@ -12,7 +13,7 @@ from pnpf_ros.core.ops import Vector
 from pnpf_ros.core.rotations import rotate
 from pnpf_ros.nodes import topics
 from pnpf_ros.nodes.messages import frame_in_base, pose_in_base
-from pnpf_ros.nodes.shell import CHANGES, STREAM, Shell, take
+from pnpf_ros.nodes.shell import CHANGES, RELIABLE, STREAM, Shell, take
 from pnpf_ros.robot.settings import ArmSettings, SceneSettings
 
 Obstacles = dict[tuple[str, int], Obstacle]  # by a marker's namespace and id
@@ -63,6 +64,11 @@ def _obstacle(marker: Marker, tf_prefix: str) -> Obstacle:
     raise PnpfError(f"marker {marker.id} is neither a CYLINDER nor a SPHERE")
 
 
+def _every_qos(topic: str) -> tuple[Any, ...]:
+    ours = topic in (topics.SIM_OBSTACLES, topics.SIM_TASK_FRAME)
+    return (CHANGES,) if ours else (CHANGES, RELIABLE, STREAM)
+
+
 class SceneInput:
     """Follows the task frame and the obstacles. Call `poll` from the node's timer.
 
@@ -83,16 +89,16 @@ class SceneInput:
         self.obstacles: tuple[Obstacle, ...] = ()
         self._markers: dict[str, Obstacles] = {}
         self._problems: dict[str, str] = {}
-        # Two subscriptions to each: one matches any publisher, one hears what was latched before.
-        sources = [(topics.TASK_FRAME, topics.OBSTACLES, qos) for qos in (CHANGES, STREAM)]
+        sources = {topics.OBSTACLES: MarkerArray, topics.TASK_FRAME: PoseStamped}
         if arm.robot == "sim" and not scene.tags:
-            sources.append((topics.SIM_TASK_FRAME, topics.SIM_OBSTACLES, CHANGES))
+            sources |= {topics.SIM_OBSTACLES: MarkerArray, topics.SIM_TASK_FRAME: PoseStamped}
             self._problems[topics.SIM_OBSTACLES] = "the simulator's scene has not come yet"
-        self._inboxes = [(name, node.inbox(MarkerArray, name, qos)) for _, name, qos in sources]
-        if self.frame is None:
-            self._inboxes += [
-                (name, node.inbox(PoseStamped, name, qos)) for name, _, qos in sources
-            ]
+        # No single QoS hears what was latched, loses nothing, and matches every publisher.
+        self._inboxes = [
+            (topic, kind, [node.inbox(kind, topic, qos, raw=True) for qos in _every_qos(topic)])
+            for topic, kind in sources.items()
+            if kind is MarkerArray or self.frame is None
+        ]
 
     @property
     def problem(self) -> str:
@@ -106,10 +112,13 @@ class SceneInput:
 
     def poll(self, now: float) -> None:
         """Read what has arrived."""
-        for topic, inbox in self._inboxes:
-            for message in take(inbox):
+        for topic, kind, inboxes in self._inboxes:
+            arrived: list[bytes] = []
+            for inbox in inboxes:
+                arrived += [raw for raw in take(inbox) if raw not in arrived]
+            for raw in arrived:
                 try:
-                    self._read(topic, message, now)
+                    self._read(topic, deserialize_message(raw, kind), now)
                     self._problems.pop(topic, None)
                 except PnpfError as error:
                     self._problems[topic] = f"the last message on {topic} is unusable: {error}"

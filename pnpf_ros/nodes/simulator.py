@@ -17,7 +17,7 @@ from pnpf_ros.nodes import topics
 from pnpf_ros.nodes.messages import joint_state, pose_in_base, pose_stamped
 from pnpf_ros.nodes.scene import Obstacles, apply_markers, markers_of
 from pnpf_ros.nodes.settings.simulator import SimulatorSettings
-from pnpf_ros.nodes.shell import LATCHED, NEWEST, STREAM, Shell, serve, take
+from pnpf_ros.nodes.shell import LATCHED, NEWEST, RELIABLE, Shell, serve, take
 from pnpf_ros.robot.kinematics import Kinematics
 from pnpf_ros.robot.settings import ArmSettings, SceneSettings, TaskSettings
 from pnpf_ros.robot.ur import NORMAL, PROTECTIVE_STOP
@@ -60,7 +60,7 @@ class Simulator(Shell):
             (Float64, topics.SIM_SPEED_SLIDER, self._on_slider),
             (String, topics.SIM_MODEL, self._on_model),
         ]
-        self._handlers = [(self.inbox(kind, topic, STREAM), on) for kind, topic, on in handlers]
+        self._handlers = [(self.inbox(kind, topic, RELIABLE), on) for kind, topic, on in handlers]
         self.create_service(SetBool, topics.SIM_PROTECTIVE_STOP, self._on_protective_stop)
         kinematics = Kinematics(arm)
         self._board, joints = set_up(

@@ -15,6 +15,7 @@ STATUS = "/pnpf/status"  # DiagnosticStatus, at 10 Hz and on each change
 TWIST = "/pnpf/twist"  # TwistStamped in base, every tick
 JOURNAL = "/pnpf/journal"  # String: the controller's calls to its run; only with bag:=DIR
 PRESENCE = "/pnpf/presence"  # String: each controller's own random name
+MARKERS = "/pnpf/markers"  # MarkerArray in base: the viewer's picture, for RViz
 DIAGNOSTICS = "/diagnostics"
 TASK_FRAME = "/pnpf/task_frame"  # PoseStamped in base or base_link
 OBSTACLES = "/pnpf/obstacles"  # MarkerArray in base or base_link

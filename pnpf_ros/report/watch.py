@@ -15,6 +15,7 @@ from pnpf_ros.core.ops import Vector
 from pnpf_ros.nodes import topics
 from pnpf_ros.nodes.client import Client, status_of
 from pnpf_ros.nodes.launcher import Launcher
+from pnpf_ros.nodes.reporter import START_UP
 from pnpf_ros.robot.observation import BLOCKED, DONE, RUNNING, STOPPED, WAITING
 from pnpf_ros.sim.tasks import turns_wound
 
@@ -89,11 +90,14 @@ def watch(launcher: Launcher, name: str, values: Mapping[str, Any]) -> Outcome:
     with Client() as client, tqdm(total=1.0, bar_format=layout, leave=False, disable=None) as bar:
         heard = client.listen(DiagnosticStatus, topics.STATUS)
         hopeful_at, end, said = time.monotonic(), math.inf, "no status from the controller"
+        began = hopeful_at
         while time.monotonic() < end:
             client.spin(0.1)
             for when, message in heard:
                 status = status_of(message)
                 state, fault = status["state"], status["level"] == "2"
+                if state == WAITING and not fault and when - began < START_UP:
+                    continue
                 if bar.disable and message.message != said:
                     print(message.message, flush=True)
                 said = message.message

@@ -130,7 +130,11 @@ def _calibrated(path: str) -> list[Vector]:
         rows: list[Vector] = [[float(links[link][key]) for key in keys] for link in _LINKS]
     except KeyError as error:
         raise SettingError(f"calibration file {path} has no entry {error}") from error
-    except (OSError, yaml.YAMLError, TypeError, ValueError) as error:
+    except TypeError as error:
+        raise SettingError(
+            f"{path} lacks the table of numbers that ur_calibration writes"
+        ) from error
+    except (OSError, yaml.YAMLError, ValueError) as error:
         raise SettingError(f"cannot read {path} as a file from ur_calibration: {error}") from error
     if not np.isfinite(rows).all():
         raise SettingError(f"calibration file {path} holds a number that is not finite")
