@@ -46,6 +46,7 @@ class Simulator(Shell):
         self._safety = self.sender(UInt8, link.safety_mode, LATCHED)
         self._frames = self.sender(PoseStamped, topics.SIM_TASK_FRAME, LATCHED)
         self._markers = self.sender(MarkerArray, topics.SIM_OBSTACLES, LATCHED)
+        self._driven, self._was_driven = self.sender(Bool, topics.SIM_DRIVEN), False
         self._commands = self.inbox(Float64MultiArray, link.commands, NEWEST)
         handlers: list[tuple[type, str, Callable[[Any], None]]] = [
             (Bool, link.freedrive, self._on_freedrive),
@@ -87,6 +88,9 @@ class Simulator(Shell):
             if not self._commanded:  # ready, now that commands are known to get here
                 self._commanded = True
                 self._problems.publish(String())
+        if self.arm.driven != self._was_driven:
+            self._was_driven = self.arm.driven
+            self._driven.publish(Bool(data=self._was_driven))
         joints, velocities = self.arm.measure()
         self._states.publish(joint_state(joints, velocities, self._prefix, stamp))
         if self._reported != (state := (self.arm.program_running, self.arm.safety_mode)):

@@ -32,6 +32,7 @@ TRAIN_STATUS = "/pnpf/trainer/status"  # DiagnosticStatus, latched: with the sta
 # The simulator's true scene has its own names, so that it never steers a real arm.
 SIM_TASK_FRAME = "/pnpf/sim/task_frame"  # PoseStamped
 SIM_OBSTACLES = "/pnpf/sim/obstacles"  # MarkerArray
+SIM_DRIVEN = "/pnpf/sim/driven"  # Bool, on change: whether the arm holds a command other than zero
 SIM_MODEL = "/pnpf/sim/model"  # String: the file that the controller has just loaded
 SIM_PUSH = "/pnpf/sim/push"  # Twist: a displacement of the tool in base, m and rad
 SIM_GUIDE = "/pnpf/sim/guide"  # PoseStamped: where a hand pulls the tool during freedrive

@@ -54,6 +54,11 @@ class SimulatedArm:
         """The true `T_base_tool` (7,)."""
         return self.kinematics.pose(self.joints.tolist())
 
+    @property
+    def driven(self) -> bool:
+        """Whether the command that it holds is other than zero."""
+        return bool(self._command.any())
+
     def command(self, speeds: Vector) -> None:
         """Set the joint speeds (6,) in rad/s. Anything but six finite numbers is dropped."""
         if len(speeds) == 6 and math.isfinite(sum(speeds)):
