@@ -1,0 +1,67 @@
+"""The viewer: shows the arm and its task on a web page, and as markers for RViz."""
+
+import os
+import sys
+
+from pnpf_ros.core.errors import require
+from pnpf_ros.nodes.settings.launch import LaunchSettings
+from pnpf_ros.nodes.settings.viewer import ViewSettings
+from pnpf_ros.nodes.shell import Shell, serve
+from pnpf_ros.nodes.viewing import panel
+from pnpf_ros.nodes.viewing.controls import Controls, Drag
+from pnpf_ros.nodes.viewing.lookout import Lookout
+from pnpf_ros.nodes.viewing.markers import Markers
+from pnpf_ros.robot.kinematics import Kinematics
+from pnpf_ros.robot.settings import ArmSettings
+
+RATE = 25.0  # Hz
+
+
+class Viewer(Shell):
+    """Draws only while somebody looks."""
+
+    def __init__(self) -> None:
+        super().__init__("viewer")
+        arm, port = self.settings(ArmSettings), self.settings(ViewSettings).view_port
+        kinematics = Kinematics(arm)
+        self._lookout = Lookout(self, kinematics)
+        self._markers = Markers(self, arm.tf_prefix + "base")
+        self._page = None
+        if self.settings(LaunchSettings).view:
+            require("viser", "view")
+            from pnpf_ros.nodes.viewing.page import Page
+
+            self._controls = Controls(self, kinematics, self._lookout.sight)
+            self._page = Page(port, self._controls.buttons, arm.robot == "sim")
+            self.get_logger().info(f"the live view is at {self._page.server.address}")
+        self.pace(1.0 / RATE, self._tick)
+
+    def close(self) -> None:
+        if self._page:
+            self._page.server.stop()
+
+    def _tick(self) -> None:
+        lookout, page, sight = self._lookout, self._page, self._lookout.sight
+        lookout.poll()
+        if page:
+            while page.requests:
+                request = page.requests.popleft()
+                if isinstance(request, Drag):
+                    self._controls.drag(request)
+                else:
+                    self._controls.press(request)
+            self._controls.tick()
+            if page.watched:
+                status = panel.status(sight, lookout.title, self._controls.answer)
+                page.show(lookout.painter.paint(sight), status)
+        if self._markers.due:
+            self._markers.show(lookout.painter.paint(sight), sight)
+
+
+def main() -> int:
+    os.nice(5)  # the control nodes go first, also where they may not raise their own priority
+    return serve(Viewer)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
