@@ -34,9 +34,16 @@ def table(names, *columns, separator=","):
     return "".join(separator.join(row) + "\n" for row in ([names] if names else []) + rows)
 
 
+def doc(page):
+    """The text of a page of the docs."""
+    if not DOCS.is_dir():
+        pytest.skip("the docs are not beside the tests")
+    return (DOCS / page).read_text(encoding="utf-8")
+
+
 def python_example(page):
     """The source of the first Python example on a page of the docs."""
-    return re.search(r"```python\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+    return re.search(r"```python\n(.*?)```", doc(page), re.DOTALL)[1]
 
 
 def write(path, text):

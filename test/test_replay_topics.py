@@ -83,7 +83,7 @@ def test_the_check_fails_when_the_phase_update_is_broken(ros, tmp_path):
 
 def test_a_live_launch_replays_exactly_up_to_the_controllers_death(ros, tmp_path):
     nodes = ros.launch("knotting", bag=tmp_path / "bag")
-    ros.until(lambda: "recording to" in ros.log and ros.call(topics.START).success, "a run")
+    ros.until(lambda: "recording a run" in ros.log and ros.call(topics.START).success, "a run")
     ros.publish(topics.SIM_PUSH, Twist(linear=Vector3(z=0.05)))
     ros.set_parameter("speed", 1.5)
     ros.spin(0.5)
@@ -91,7 +91,7 @@ def test_a_live_launch_replays_exactly_up_to_the_controllers_death(ros, tmp_path
     ros.until_state("stopped")
     ros.spin(0.5)
     ros.set_parameter("model", str(asset("models", "wiping.npz")))
-    ros.until(lambda: "wiping" in ros.status["model"], "the new model")
+    ros.until(lambda: ros.log.count("recording a run") == 2, "the new model")
     nodes["controller"].kill()
     end(list(nodes.values()))
 

@@ -6,7 +6,7 @@ import shlex
 
 import psutil
 import pytest
-from recorded import DOCS, POSE, motion, table, write
+from recorded import POSE, doc, motion, table, write
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 pytest.importorskip("torch", reason="training needs the extra `train`")
@@ -20,13 +20,11 @@ from pnpf_ros.nodes import topics
 from pnpf_ros.nodes.launcher import end
 from pnpf_ros.nodes.shell import CHANGES
 
-TUTORIAL = DOCS / "tutorial.md"
-
 
 def tutorial(beginning):
     """The words after `pnpf` of the tutorial's first command that begins so."""
     return shlex.split(
-        re.search(rf"^pnpf ({beginning}.*)", TUTORIAL.read_text(), re.M)[1], comments=True
+        re.search(rf"^pnpf ({beginning}.*)", doc("tutorial.md"), re.M)[1], comments=True
     )
 
 

@@ -2,10 +2,7 @@
 
 import argparse
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -13,34 +10,26 @@ from typing import NamedTuple
 
 from pnpf_ros.benchmarks import sample_files
 from pnpf_ros.benchmarks.tables import print_table
+from pnpf_ros.benchmarks.timing import command, script
 from pnpf_ros.core.assets import asset
-from pnpf_ros.core.errors import PnpfError
 
-# Each Python row runs in a process of its own, and prints its seconds and its peak memory in MB.
-TIMED = """
-import pathlib, re, sys, time
-{}
-path, began = pathlib.Path(sys.argv[1]), time.perf_counter()
-{}
-seconds, status = time.perf_counter() - began, pathlib.Path("/proc/self/status").read_text()
-print(seconds, int(re.search(r"VmHWM:\\s*(\\d+)", status)[1]) / 1024)
-"""
-READ = TIMED.format("from pnpf_ros import read_demonstrations", "read_demonstrations(path)")
-LOADTXT = TIMED.format(
+# Each is the code that sets up, and the code that is timed on `path`.
+READ = ("from pnpf_ros import read_demonstrations", "read_demonstrations(path)")
+LOADTXT = (
     "import numpy",
     "[numpy.loadtxt(p, delimiter=',', skiprows=1, usecols=range(8)) for p in path.iterdir()]",
 )
-ROSBAGS = TIMED.format(
+ROSBAGS = (
     "from rosbags.highlevel import AnyReader",
     "with AnyReader([path]) as r: [r.deserialize(data, c.msgtype).position for c, _, data in "
     "r.messages(r.topics['/joint_states'].connections)]",
 )
-REPORT = TIMED.format(
+REPORT = (
     "from pnpf_ros import load\nfrom pnpf_ros.report import findings as f, page",
     "model = load(path); settings = f.ArmSettings(), f.SceneSettings(), f.LimitSettings()\n"
     "page.write_report(pathlib.Path('report.html'), '', model, f.examine(model, *settings))",
 )
-REPLAY = TIMED.format(
+REPLAY = (
     "from pnpf_ros.recordings.replay import first_difference, replay",
     "assert first_difference(replay(path)) is None",
 )
@@ -51,9 +40,9 @@ class Case(NamedTuple):
 
     name: str
     make: Callable[[Path], object]
-    python: str
+    python: tuple[str, str]
     verb: tuple[str, ...]
-    baseline: str = ""
+    baseline: tuple[str, str] | None = None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -71,21 +60,11 @@ def _measure(case: Case) -> list[object]:
     with tempfile.TemporaryDirectory() as folder:
         case.make(path := Path(folder, "input"))
         size = sum(file.stat().st_size for file in [path, *path.glob("*")] if file.is_file())
-        seconds, memory = map(float, _run(folder, "-c", case.python, path).split())
-        ratio = case.baseline and seconds / float(
-            _run(folder, "-c", case.baseline, path).split()[0]
-        )
-        began = time.perf_counter()
-        _run(folder, "-m", "pnpf_ros", *case.verb, path)
-        command = f"`pnpf {case.verb[0]}` {time.perf_counter() - began:.1f} s"
-    return [
-        case.name,
-        f"{size / 1e6:.1f} MB",
-        f"{seconds:.2f} s",
-        ratio,
-        f"{memory:.0f} MB",
-        command,
-    ]
+        seconds, memory = script(*case.python, path, folder)
+        ratio = seconds / script(*case.baseline, path, folder)[0] if case.baseline else ""
+        whole = command("-m", "pnpf_ros", *case.verb, path, folder=folder)
+    figures = [f"{size / 1e6:.1f} MB", f"{seconds:.2f} s", ratio, f"{memory:.0f} MB"]
+    return [case.name, *figures, f"`pnpf {case.verb[0]}` {whole:.1f} s"]
 
 
 def _cases(small: bool) -> Iterator[Case]:
@@ -106,11 +85,3 @@ def _cases(small: bool) -> Iterator[Case]:
         yield Case(
             f"Replay {ticks:,} ticks", partial(sample_files.run_bag, ticks), REPLAY, ("replay",)
         )
-
-
-def _run(folder: str, *words: object) -> str:
-    command = [sys.executable, *map(str, words)]
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if result.returncode:
-        raise PnpfError(f"a case failed: {result.stderr.strip().splitlines()[-1:]}")
-    return result.stdout

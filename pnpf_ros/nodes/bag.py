@@ -94,7 +94,8 @@ class Bag(Shell):
 
     def _attach(self, line: str) -> None:
         try:
-            self._writer.attach(line)
+            if model := self._writer.attach(line):
+                self.get_logger().info(f"recording a run of {model}")
         except PnpfError as error:
             self.get_logger().warning(str(error))
 

@@ -43,10 +43,10 @@ class BagWriter:
         self._times[topic] = time = max(time, self._times.get(topic, 0) + 1)
         self._writer.write(self._connections[topic], time, data)
 
-    def attach(self, line: str) -> None:
-        """Copy into the bag the files that a line of the journal names, if it begins a run."""
+    def attach(self, line: str) -> str:
+        """If a line of the journal begins a run, copy its files in, and return its model's path."""
         if '"call":"new"' not in line[:40]:
-            return
+            return ""
         entry = json.loads(line)
         files = {"model": entry["model"], "calibration": entry["arguments"][0]["calibration"]}
         for kind, source in files.items():
@@ -55,6 +55,7 @@ class BagWriter:
                     shutil.copyfile(Path(source).expanduser(), attachment(self.folder, entry, kind))
             except OSError as error:
                 raise PnpfError(f"the bag lacks its {kind}: {error}") from error
+        return str(entry["model"])
 
     def close(self) -> None:
         self._writer.close()
