@@ -115,6 +115,14 @@ def test_ending_a_launch_stops_the_arm_and_leaves_no_process(ros, tape, send, nu
     assert "Traceback" not in ros.log
 
 
+def test_nodes_share_no_memory_and_stay_on_loopback(ros):
+    nodes = ros.launch("wiping")
+    ros.until_state("running")
+    for node in map(psutil.Process, (child.pid for child in nodes.values())):
+        assert not [m.path for m in node.memory_maps() if m.path.startswith("/dev/shm/fast")]
+        assert {c.laddr.ip for c in node.net_connections("udp")} == {"127.0.0.1"}
+
+
 def alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE

@@ -10,7 +10,7 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool, Float64, String, UInt8
+from std_msgs.msg import Bool, Float64, Float64MultiArray, String, UInt8
 from visualization_msgs.msg import Marker, MarkerArray
 
 from pnpf_ros.core.assets import asset
@@ -135,6 +135,7 @@ def test_any_perception_can_feed_the_scene_and_a_bad_message_stops_the_run(ros):
 
 def test_joints_are_found_by_name_among_other_devices(ros):
     link, joints, order = topics.link("rtde"), load(POURING).start, [2, 1, 0, 5, 3, 4]
+    ros.listen(Float64MultiArray, link.commands)
     ros.start_node("guard", robot="rtde")
     ros.start_node("controller", robot="rtde", tf_prefix="left_", model=POURING)
     for topic, message in (

@@ -84,10 +84,12 @@ class Rig:
     def _calm_run(self, seconds: float) -> str:
         """Start, and return why the run stopped within this time, if it did."""
         lab = self._lab
-        lab.until(lambda: lab.spin(0.02) or lab.call(topics.START).success, "a granted start")
+        lab.until(lambda: lab.call(topics.START).success, "a granted start")
         lab.spin(seconds)
         status = lab.fresh_status()
-        return "" if status["state"] == RUNNING else status["reason"]
+        if status["state"] != RUNNING:
+            return status["reason"]
+        return "" if any(m.data for _, m in self._driven()[-1:]) else "no command reached the arm"
 
     def _inflict(self, fault: str) -> None:
         if fault == "link cut":

@@ -27,7 +27,7 @@ class GuardNode(Shell):
         link = topics.link(arm.robot)
         self._guard = Guard(UR_MODELS[arm.ur_type].top_speeds, 1 + secrets.randbelow(2**48))
         self._ticket = self._guard.heartbeat(0.0).ticket
-        self._heard = False
+        self._heard = self._linked = False
         self._commands = self.sender(Float64MultiArray, link.commands)
         self._heartbeats = self.sender(Float64MultiArray, link.heartbeat, STREAM)
         self._requests = self.create_subscription(
@@ -51,7 +51,9 @@ class GuardNode(Shell):
         heartbeat = self._guard.heartbeat(time.monotonic())
         if not self._guard.passing:
             self._commands.publish(Float64MultiArray(data=STILL))
-        if self._heard:  # so that no run starts before the link works both ways
+        # Discovery may join one link seconds before another, and no run must start meanwhile.
+        self._linked = self._linked or (self._heard and self._commands.get_subscription_count() > 0)
+        if self._linked:
             self._heartbeats.publish(Float64MultiArray(data=heartbeat))
         if heartbeat.ticket != self._ticket:
             self._ticket = heartbeat.ticket

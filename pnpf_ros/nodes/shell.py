@@ -22,6 +22,7 @@ from rclpy.signals import SignalHandlerOptions
 from pnpf_ros.core.errors import PnpfError, SettingError
 from pnpf_ros.core.settings import Settings
 from pnpf_ros.nodes.topics import NAMESPACE
+from pnpf_ros.nodes.transport import udp_only
 
 S = TypeVar("S", bound=Settings)
 
@@ -159,7 +160,8 @@ def serve(kind: type[Shell]) -> int:
     if kind.urgent:
         with contextlib.suppress(PermissionError):
             os.setpriority(os.PRIO_PROCESS, 0, -10)  # before the middleware's threads inherit it
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    with udp_only():
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         with contextlib.ExitStack() as ending:
             ending.callback(rclpy.shutdown)

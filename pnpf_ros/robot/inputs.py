@@ -92,7 +92,7 @@ class Inputs:
             )
             found.append(_with(lost, seen.joints_hint))
         if not self.guarded:
-            found.append("the guard is not answering: check that /pnpf/guard runs, and the network")
+            found.append("the guard is not answering: check that it runs and reaches the back end")
         if seen.safety_mode is None or seen.program_running is None:
             found.append("the robot's program and safety state are unknown: is its back end up?")
         if not 0.0 <= seen.speed_scaling <= 101.0:
