@@ -88,7 +88,7 @@ def disturbed(step: Stepper, model: Model, calm: Array, kind: str, seed: int) ->
     tick = int(rng.uniform(0.0, 0.95) * model.duration / DT)
     size = JUMP * model.extent * (kind == "jump")
     hold = round(model.duration / 4 / DT) * (kind == "hold")
-    states, ended = run_trial(step, model, tick, size * unit(rng.normal(size=calm.shape[1])), hold)
+    states, ended = run_trial(step, model, tick, size * unit(rng.normal(size=calm.shape[1:])), hold)
     added = arc_lengths(states)[-1] - size - arc_lengths(calm)[-1]
     return Outcome(
         ended and math.dist(states[-1], model.goal) < AT_GOAL * model.extent,

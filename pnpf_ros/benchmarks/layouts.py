@@ -52,13 +52,18 @@ def random_layout(model: Model, axes: int, moving: bool, rng: np.random.Generato
 
 
 def try_layout(model: Model, layout: Layout) -> tuple[Rollout, float]:
-    """The rollout, and its least clearance, between the ticks too."""
+    """The rollout, and its least clearance."""
     obstacles = layout.at if layout.velocities.any() else layout.at(0.0)
     path = rollout(model, model.start, obstacles=obstacles)
+    return path, least_clearance(path, layout)
+
+
+def least_clearance(path: Rollout, layout: Layout) -> float:
+    """How close the path comes to a surface, between the ticks too; below zero if it enters."""
     times = np.linspace(0.0, path.times[-1], 5 * len(path.times))
     positions = interpolate(times, path.times, path.states[:, : layout.centres.shape[1]])
     centres = layout.centres + times[:, None, None] * layout.velocities
-    return path, float((np.linalg.norm(positions[:, None] - centres, axis=2) - layout.radii).min())
+    return float((np.linalg.norm(positions[:, None] - centres, axis=2) - layout.radii).min())
 
 
 def _leaves_a_way(model: Model, layout: Layout) -> bool:

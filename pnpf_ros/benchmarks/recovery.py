@@ -17,6 +17,7 @@ from pnpf_ros.core.assets import asset
 from pnpf_ros.core.model import Model, load
 from pnpf_ros.core.ops import Array
 from pnpf_ros.core.rollout import rollout
+from pnpf_ros.sim.tasks import turns_wound
 from pnpf_ros.training.curves import arc_lengths, resample
 from pnpf_ros.training.train import train
 
@@ -35,13 +36,13 @@ def run(args: argparse.Namespace) -> int:
     models = [datasets.trained(task) for task in tasks]
     papers = [datasets.trained(task, paper_only=True) for task in tasks]
     knotting = load(asset("models", "knotting.npz"))
-    header = ("Disturbance", "Method", "Trials", "Finished", "Skipped a stretch", "Repeated one")
+    header = ["Disturbance", "Method", "Trials", "Finished", "Skipped a stretch", "Repeated one"]
     print_table(header, _disturbance_rows(models, papers, args.trials))
-    header = ("Dragged back round the knot", "Phase error", "Turns wound again", "Finished")
+    header = ["Dragged back round the knot", "Phase error", "Turns wound again", "Finished"]
     print_table(header, _drag_rows(knotting))
-    header = ("Obstacles", "Layouts", "Entered", "Finished", "Least clearance, % of extent")
+    header = ["Obstacles", "Layouts", "Entered", "Finished", "Least clearance", "Turn kept"]
     print_table(header, _obstacle_rows(models, knotting, args.trials))
-    header = (f"{LAPS} laps of", "Laps counted", "Last lap from second, mm", "End from start, mm")
+    header = [f"{LAPS} laps of", "Laps counted", "Last lap from second, mm", "End from start, mm"]
     print_table(header, _lap_rows(args.data))
     if args.plots:
         named = {task.name: model for task, model in zip(tasks, models, strict=True)}
@@ -83,13 +84,15 @@ def _obstacle_rows(models: list[Model], knotting: Model, trials: int) -> Iterato
         ("spheres, knotting", [knotting], 3, False, few),
         ("moving spheres, knotting", [knotting], 3, True, few),
     ):
-        rng, finished, clearances = np.random.default_rng(0), 0, []
+        rng, finished, wound, clearances = np.random.default_rng(0), 0, 0, []
         for trial in range(layouts):
             model = among[trial % len(among)]
             path, clearance = try_layout(model, random_layout(model, axes, moving, rng))
             finished += path.done
+            wound += turns_wound(path.states) > 1
             clearances.append(clearance / model.extent)
-        yield [label, layouts, sum(c < 0 for c in clearances), finished, 100 * min(clearances)]
+        entered, least = sum(c < 0 for c in clearances), f"{min(clearances):.2%} of the extent"
+        yield [label, layouts, entered, finished, least, wound if among[0] is knotting else ""]
 
 
 def _lap_rows(data: Path) -> Iterator[list[object]]:

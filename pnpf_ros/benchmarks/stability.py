@@ -67,5 +67,5 @@ def sweep(
         terminal = (phase < TERMINAL * track.length) & (others < TERMINAL * model.scale)
         rises = np.maximum(np.diff(phase, axis=0), np.diff(potential, axis=0)).max(axis=0)
         falling = (rises <= ROUNDING * model.scale) & (potential[-1] < potential[-2])
-        failures += np.count_nonzero(~(falling | terminal.any(axis=0)))
+        failures += int((~(falling | terminal.any(axis=0))).sum())
     return failures

@@ -7,6 +7,7 @@ BENCHMARKS = {
     "accuracy": "match to unseen demonstrations of LASA, LAIR and RoboTasks9",
     "stability": "the paper's sweep over phases and perturbed states",
     "recovery": "jumps, holds, drags, obstacles and laps",
+    "ablation": "the paper's method beside ours, on one probe for each addition",
     "routes": "which sets of demonstrations training refuses",
     "speed": "the policy step, the tick, training, rollouts and start-up, beside their baselines",
     "scaling": "time and memory from small inputs to large",

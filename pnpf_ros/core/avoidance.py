@@ -3,6 +3,9 @@
 A repulsive potential alone neither guarantees clearance nor gets past an obstacle met head on.
 """
 
+import copy
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +26,7 @@ REACH = 1.0  # how far from the path a detour may lead
 HORIZON = 6.0  # how much of the path it may leave out
 BRAKE = 0.3  # s; a clearance may shrink no faster than it would vanish in this time
 RETRY = 0.2  # s between searches for a way while blocked
+SEARCH_RATE, SEARCH_STEPS = 1500, 5  # steps of a search a second, and at least a tick
 DODGE = 2.0  # the arm may get out of the way at this many times its top speed
 
 
@@ -53,6 +57,7 @@ class Avoidance:
         """Drop the plan, as the arm or the phase was moved."""
         self.blocked, self._retry = False, 0.0
         self._way: list[_Waypoint] = []
+        self._search: Iterator[None] | None = None
 
     def steer(
         self,
@@ -69,7 +74,7 @@ class Avoidance:
         horizon = max(BRAKE, 2.0 * dt)
         closing = horizon * (flow.top_speed + scene.top_speed)
         if nearest > max(closing, LOOK * self._scale) + self._margin and not self._way:
-            self.blocked = False
+            self.forget()
             flow.observe(point, dt)
             return flow.steer(dt, terms)
         self._place(frame)
@@ -84,7 +89,10 @@ class Avoidance:
             rate = 0.0 * point
         else:
             rate = flow.steer(dt, [*terms, self.repulsion] if nearest < self._margin else terms)
-        return rate if flow.done else self._barrier(rate, position, clearances, horizon)
+        closing = horizon * (float(rate.dot(rate)) ** 0.5 + scene.top_speed)
+        if flow.done or nearest - SKIN * self._scale > closing:
+            return rate
+        return self._barrier(rate, position, clearances, horizon)
 
     def repulsion(self, at: Situation) -> tuple[float, Array]:
         """The energy term of the obstacles. Never steeper than the nominal, it cannot stall."""
@@ -120,7 +128,7 @@ class Avoidance:
         """Plan a detour if the way to the path just ahead is not clear."""
         phase, look = self._flow.phase, LOOK * self._scale
         ahead = phase.before_gate(phase.progress + look) - phase.progress
-        clear = self._flow.done or nearest > look + self._margin + self._flow.pace * BRAKE
+        clear = nearest > look + min(self._flow.at.distance, look) + 0.5 * self._margin
         if not clear:
             target = self._outward(self._centre(phase.progress + ahead)[: self._axes])
             passing = self.scene.passing(position, target).min()
@@ -130,26 +138,28 @@ class Avoidance:
         if clear:
             self.forget()
         elif self._retry <= 0:
-            self._plan(position, ahead)
-            self.blocked = not self._way
-            self._retry = RETRY * self.blocked
+            self._search = self._search or self._plan(position, ahead)
+            steps = max(SEARCH_STEPS, round(SEARCH_RATE * dt))
+            if len(list(islice(self._search, steps))) < steps:
+                self._search, self.blocked = None, not self._way
+                self._retry = RETRY * self.blocked
 
-    def _plan(self, position: Array, ahead: float) -> None:
-        phase = self._flow.phase
+    def _plan(self, position: Array, ahead: float) -> Iterator[None]:
+        phase, scene = self._flow.phase, copy.copy(self.scene)
         # A pause is part of the task, like the goal: it is waited for, never left out.
         end = phase.before_end(min(phase.next_pause(), phase.progress + HORIZON * self._scale))
         count = 2 + int((end - phase.progress) / (0.25 * self._margin))
         arcs = np.linspace(min(phase.progress, end), end, count)
         path = self._outward(self._paths.locate(arcs, phase.lane)[0][: self._axes].T)
         first = int(np.searchsorted(arcs, phase.progress + ahead))
-        found = find_way(self.scene, position, path, first, self._margin, REACH * self._scale)
+        found = yield from find_way(scene, position, path, first, self._margin, REACH * self._scale)
         if found:
             waypoints, last = found
             legs = np.linalg.norm(np.diff(np.vstack([position, waypoints]), axis=0), axis=1)
             shares = legs.cumsum() / (legs.sum() + 1e-300)
             progress = arcs[0] + shares * (arcs[last] - arcs[0])
             self._way = list(map(_Waypoint, waypoints, progress.tolist(), legs.tolist()))
-            self._planned_for = (self.scene.centres, self.scene.radii, path[last], arcs[last])
+            self._planned_for = (scene.centres, scene.radii, path[last], arcs[last])
             self._leg_start = phase.progress
 
     def _outdated(self, position: Array) -> bool:

@@ -2,11 +2,15 @@
 
 import heapq
 import itertools
+from collections.abc import Generator
 
 import numpy as np
 
 from pnpf_ros.core.obstacles import Scene
 from pnpf_ros.core.ops import Array
+
+# Yields after each step of work, so that a long search can be spread over several ticks.
+Search = Generator[None, None, tuple[Array, int] | None]
 
 TIGHT = 0.25  # share of the margin that will do where there is no wider way
 SLACK = 0.7  # share of the margin that a straight leg must keep
@@ -27,7 +31,7 @@ _RINGS = {2: _CIRCLE / np.cos(np.pi / 16), 3: _BALL / np.cos(np.pi / 8)}
 
 def find_way(
     scene: Scene, start: Array, path: Array, first: int, margin: float, reach: float
-) -> tuple[Array, int] | None:
+) -> Search:
     """Plan from `start` (m,) to the earliest free part of `path` (N, m) that can be reached.
 
     Args:
@@ -48,7 +52,7 @@ def find_way(
             # With the full margin, skipping more of the path is no answer: try the tight one.
             exits = exits[: 1 if room == margin else EXITS]
             nodes = np.vstack([path[exits], _ring_nodes(scene, stretch, room, reach), start])
-            way = _search(scene, nodes, len(exits), stretch, room)
+            way = yield from _search(scene, nodes, len(exits), stretch, room)
             if way is not None:
                 return way[0], int(exits[way[1]])
     return None
@@ -99,9 +103,7 @@ def _ring_nodes(scene: Scene, stretch: _Stretch, room: float, reach: float) -> A
     return nodes[usable]
 
 
-def _search(
-    scene: Scene, nodes: Array, exits: int, stretch: _Stretch, room: float
-) -> tuple[Array, int] | None:
+def _search(scene: Scene, nodes: Array, exits: int, stretch: _Stretch, room: float) -> Search:
     """The cheapest way from the last node to the first that has one, among the first `exits`."""
     # The start and the goal may lie closer to an obstacle than we would like.
     needs = np.minimum(SLACK * room, scene.clearances(nodes) - 1e-6 * room)
@@ -114,6 +116,7 @@ def _search(
         if closed[node]:
             continue
         closed[node] = True
+        yield
         lengths = np.linalg.norm(nodes - nodes[node], axis=1)
         # The exits are always among the neighbours.
         near = np.argsort(lengths * (np.arange(len(nodes)) >= exits))[

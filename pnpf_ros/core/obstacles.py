@@ -61,7 +61,9 @@ class Scene:
         """`axes` is m, the number of coordinates in a position."""
         self.axes = axes
         self.obstacles: list[Obstacle] = []
-        self.centres = self.masks = self.velocities = np.zeros((0, axes))
+        self.centres: Array = np.zeros((0, axes))
+        self.masks: Array = self.centres
+        self.velocities: Array = self.centres
         self.radii = np.zeros(0)
         self.top_speed = self._age = 0.0
 

@@ -5,6 +5,8 @@ lever, so that a turn counts as the distance that the lever's tip travels. Unlik
 rotation vectors (section III-G), these coordinates stay smooth through any number of turns.
 """
 
+from typing import Any
+
 import numpy as np
 
 from pnpf_ros.core import rotations
@@ -26,11 +28,11 @@ class FlatSpace:
         """The point of a state that lies closest to the point `near`."""
         return np.array(state, dtype=float)
 
-    def velocity(self, point: Array, rate: Array, ops: Ops) -> Vector | Array:
+    def velocity(self, point: Array, rate: Array, ops: Ops) -> Any:
         """The state's velocity while its point moves at `rate`."""
         return rate
 
-    def advance(self, state: Vector, velocity: Vector, dt: float, ops: Ops) -> Vector:
+    def advance(self, state: Vector, velocity: Vector | Array, dt: float, ops: Ops) -> Vector:
         """The state after `dt` seconds at a constant velocity."""
         return [x + v * dt for x, v in zip(state, velocity, strict=True)]
 
@@ -62,7 +64,7 @@ class PoseSpace(FlatSpace):
         gain = 2.0 / (self._size * self._size)
         return (x, y, z, gain * a, gain * b, gain * c)
 
-    def advance(self, state: Vector, velocity: Vector, dt: float, ops: Ops) -> Vector:
+    def advance(self, state: Vector, velocity: Vector | Array, dt: float, ops: Ops) -> Vector:
         x, y, z, a, b, c = velocity
         q = rotations.multiply(rotations.exp((a * dt, b * dt, c * dt), ops), state[3:])
         return (state[0] + x * dt, state[1] + y * dt, state[2] + z * dt, *q)

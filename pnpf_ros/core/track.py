@@ -42,7 +42,7 @@ class Track:
         self.length = float(model.arcs[-1])
         self._tangents = np.diff(model.points, axis=0) / np.diff(model.arcs)[:, None]
         columns = (model.paces, model.spreads, self._tangents, model.points[:-1])
-        self._cells = Cell(*(np.ascontiguousarray(column.T) for column in columns))
+        self._columns = [np.ascontiguousarray(column.T) for column in columns]
         self._weights = FieldWeights(
             *(part.astype(float) for part in (model.inner, model.bias, model.slope))
         )
@@ -70,9 +70,11 @@ class Track:
         """The point of the lane at `progress`, its drift, and the cell."""
         within = progress % self.length
         index = np.searchsorted(self._borders, within, side="right")
-        own = (index, np.arange(lane.steps.shape[1])) if lane.steps.ndim > 2 else index
-        origin, step, drift = (np.ascontiguousarray(part[own].T) for part in lane)
-        cell = Cell(*(column.take(index, axis=-1) for column in self._cells))
+        own = index * len(index) + np.arange(len(index)) if lane.steps.ndim > 2 else index
+        origin, step, drift = (
+            part.reshape(-1, part.shape[-1]).take(own, 0).T.copy() for part in lane
+        )
+        cell = Cell(*(column.take(index, axis=-1) for column in self._columns))
         return origin + within * step, drift, cell
 
     def fields(self, progress: Number, deviation: Array) -> tuple[Number, Vector]:
@@ -82,7 +84,7 @@ class Track:
         weights = FieldWeights(inner, bias[:, None], slope[:, None])
         rows = np.ascontiguousarray(deviation.T)[:, None]
         a, b, c, d = forward(weights, self._heads, rows, np.matmul, _row_dot)
-        return self._cells.pace[index], (a, b[:, 0].T.copy(), c, d[:, 0].T.copy())
+        return self.model.paces[index], (a, b[:, 0].T.copy(), c, d[:, 0].T.copy())
 
     def stretch(self, progress: Number, pauses_only: bool = False) -> Vector:
         """The progress of the stops before and after `progress`, and the pause at the latter."""

@@ -14,6 +14,7 @@ from pnpf_ros.training.targets import Targets
 NOMINAL_UNITS = 8
 HARMONICS, HIDDEN = 24, 64
 RATE, BATCH_PHASES, BATCH_STATES = 0.01, 48, 32
+ON_PATH = 3.0  # weight of the nominal gradient on the path itself, where the arm mostly is
 # In units of the task's scale:
 REACH = 0.03  # a typical bias; errors are measured against it
 SOFT = 0.02  # the smoothing of the safety energy near zero
@@ -72,7 +73,7 @@ def fit_fields(
         # Far out, the projection is ambiguous and the safety energy does the steering.
         np.stack([targets.nominal, root, 1 / (1 + (distances / REACH) ** 2)], axis=2),
     ]
-    data = tensor(np.concatenate(columns, axis=2))
+    data, along = tensor(np.concatenate(columns, axis=2)), tensor(np.eye(dimensions)[0])
 
     def loss() -> torch.Tensor:
         rows = torch.from_numpy(rng.permutation(count)[:BATCH_PHASES])
@@ -80,15 +81,12 @@ def fit_fields(
         batch = data[rows, first : first + BATCH_STATES]
         deviations, uphill, outward, rest = batch.split([dimensions] * 3 + [3], dim=2)
         nominal, safety, weight = rest.unbind(2)
-        a, da, b, db = forward(
-            network(trained[rows]), network.heads, deviations, torch.matmul, _dot
-        )
+        weights = network(trained[rows])
+        a, da, b, db = forward(weights, network.heads, deviations, torch.matmul, _dot)
         b = (SOFT**2 + 2 * b).sqrt()
-        nominal_error = ((a - nominal) / REACH).square() + (da - uphill).square().sum(2)
-        safety_error = ((b - safety) / REACH).square() + (db / b[..., None] - outward).square().sum(
-            2
-        )
-        return (weight * nominal_error + safety_error).mean()
+        errors = weight * _error(a - nominal, da - uphill)
+        errors = errors + _error(b - safety, db / b[..., None] - outward)
+        return errors.mean() + ON_PATH * (weights.slope + along).square().sum(2).mean()
 
     optimise(network.parameters, loss, steps, RATE, report)
     with torch.no_grad():
@@ -106,6 +104,10 @@ def in_task_units(weights: FieldWeights, axes: Array, scale: float) -> FieldWeig
         np.einsum("kij,kj->ki", axes, weights.slope),
     )
     return FieldWeights(*(part.astype(np.float32) for part in parts))
+
+
+def _error(value: torch.Tensor, gradient: torch.Tensor) -> torch.Tensor:
+    return (value / REACH).square() + gradient.square().sum(2)
 
 
 def _dot(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:

@@ -35,7 +35,7 @@ def gather(inputs: Any, space: str | None, dt: float | None) -> list[Demonstrati
     lengths = [len(x.times) if isinstance(x, Demonstration) else _length(x) for x in items]
     if sum(lengths) > MAX_SAMPLES:
         raise DemonstrationError(f"{sum(lengths)} samples are more than the limit, {MAX_SAMPLES}")
-    demos = []
+    demos: list[Demonstration] = []
     for number, (item, length) in enumerate(zip(items, lengths, strict=True)):
         name = f"demonstration {number}"
         if not isinstance(item, Demonstration):
@@ -63,7 +63,7 @@ def flatten(demos: list[Demonstration]) -> tuple[list[Array], float, float]:
     space = demos[0].space
     size = float(np.median([_size(demo.states[:, :3]) for demo in demos]))
     lever = float(np.clip(LEVER_SHARE * size, *LEVERS))
-    curves = [make_space(space, lever).points(demo.states) for demo in demos]
+    curves = [np.array(make_space(space, lever).points(d.states), order="F") for d in demos]
     if space == "pose":  # q and -q are one rotation
         for curve in curves:
             if curve[0, 3:] @ curves[0][0, 3:] < 0:
@@ -84,7 +84,7 @@ def _length(item: Any) -> int:
 
 
 def _size(curve: Array) -> float:
-    return math.hypot(*np.ptp(curve, axis=0))
+    return math.hypot(*map(np.ptp, curve.T))
 
 
 def _like(demo: Demonstration, first: Demonstration) -> Demonstration:

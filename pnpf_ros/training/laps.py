@@ -1,5 +1,7 @@
 """Cutting periodic recordings into closed laps that all begin at the same place."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -15,24 +17,29 @@ LONGEST = 2500  # steps that the search looks at
 REPEATS = 0.08  # one lap is this close to the next, in the mean,
 STRAYS = 0.25  # and nowhere further than this
 CLOSES = 0.2  # a single lap ends this close to where it began
-MOST_LAPS = 40  # of each recording; more add nothing
+MOST_LAPS = 60  # shared between the recordings; more add nothing
 
 
 def cut_laps(strokes: list[Stroke], scale: float, is_pose: bool) -> list[Stroke]:
     """The whole laps in the strokes. What is left of a lap at either end is dropped."""
-    laps = [lap for stroke in strokes for lap in _laps(stroke, scale)]
+    most = max(1, MOST_LAPS // len(strokes))
+    laps = [
+        replace(lap, name=f"lap {number} of {stroke.name}")
+        for stroke in strokes
+        for number, lap in enumerate(_laps(stroke, scale, most), 1)
+    ]
     reference = laps[0].evenly(201)[:-1]
     # A full turn negates a quaternion, so such a lap is found at twice its length.
     undone = np.roll(reference, 100, axis=0) * np.where(np.arange(reference.shape[1]) < 3, 1, -1)
     if is_pose and np.linalg.norm(undone - reference, axis=1).mean() < REPEATS * scale:
         raise TrainingError(
-            f"in {laps[0].name} the tool turns right round in each lap, which would wind up the "
+            f"in {strokes[0].name} the tool turns right round in each lap, which would wind up the "
             "wrist. Teach a lap that turns back, or train it as not periodic."
         )
     return [laps[0], *(_rolled(lap, reference) for lap in laps[1:])]
 
 
-def _laps(stroke: Stroke, scale: float) -> list[Stroke]:
+def _laps(stroke: Stroke, scale: float, most: int) -> list[Stroke]:
     curve = stroke.at(np.arange(0.0, stroke.length, STEP * scale)[:LONGEST]) / scale
     found = _period(curve)
     if found is None or found[1] > len(curve) - 3:
@@ -46,7 +53,7 @@ def _laps(stroke: Stroke, scale: float) -> list[Stroke]:
         return [_closed(stroke, 0.0, stroke.length)]
     start, period = (STEP * scale * steps for steps in found)
     laps: list[Stroke] = []
-    while len(laps) < MOST_LAPS and start + 0.85 * period < stroke.length:
+    while len(laps) < most and start + 0.85 * period < stroke.length:
         end = _nearest(stroke, start, start + period, 0.15 * period, scale)
         gap = float(np.linalg.norm(stroke.at(np.array(end)) - stroke.at(np.array(start)))) / scale
         if laps and gap > (REPEATS / 2 if end == stroke.length else STRAYS):
@@ -79,10 +86,10 @@ def _period(curve: Array) -> tuple[int, int] | None:
     lags = np.array([distances.diagonal(lag).mean() for lag in range(len(curve))] + [np.inf])
     dips = (lags[1:-1] <= lags[:-2]) & (lags[1:-1] < lags[2:]) & (lags[1:-1] < 3 * REPEATS)
     # A first try at the very start, then past what may be the approach to the loop.
-    for lag in 1 + np.flatnonzero(dips):
+    for lag in (1 + np.flatnonzero(dips)).tolist():
         for start in range(0, min(lag, max(1, len(curve) - 2 * lag + 1)), max(1, lag // 8)):
             if _repeats(curve[start:], lag):
-                return start, int(lag)
+                return start, lag
     return None
 
 
@@ -139,15 +146,10 @@ def _rolled(lap: Stroke, reference: Array) -> Stroke:
     costs = [
         np.linalg.norm(np.roll(curve, -i, axis=0) - reference, axis=1).sum() for i in range(count)
     ]
-    thrice = Stroke(
-        lap.name,
-        np.vstack([lap.points[:-1]] * 3 + [lap.points[-1:]]),
-        *(
-            np.append([x[:-1] + n * x[-1] for n in range(3)], 3 * x[-1])
-            for x in (lap.arcs, lap.clock)
-        ),
-        np.vstack([lap.pauses + np.array([n * lap.length, 0.0]) for n in range(3)]),
-    )
+    arcs, clock = (np.append(x[:-1] + x[-1] * np.c_[:3], 3 * x[-1]) for x in (lap.arcs, lap.clock))
+    pauses = np.vstack([lap.pauses + np.array([n * lap.length, 0.0]) for n in range(3)])
+    points = np.vstack([lap.points[:-1]] * 2 + [lap.points])
+    thrice = Stroke(lap.name, points, arcs, clock, pauses)
     around = lap.length * (0.5 + (int(np.argmin(costs)) / count + 0.5) % 1.0)
     arcs = around + lap.length * np.linspace(-0.04, 0.04, 200)
     start = float(arcs[np.linalg.norm(thrice.at(arcs) - reference[0], axis=1).argmin()])

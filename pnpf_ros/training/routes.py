@@ -26,10 +26,8 @@ def check_one_route(strokes: list[Stroke], scale: float) -> None:
     if widest <= limit:
         return
     count, labels = connected_components(tree * (tree <= limit), directed=False)
-    groups = [
-        list(dict.fromkeys(s.name for s, x in zip(strokes, labels, strict=True) if x == group))
-        for group in range(count)
-    ]
+    names = np.array([stroke.name for stroke in strokes])
+    groups = [names[labels == group].tolist() for group in range(count)]
     groups.sort(key=len)
     if count == 2 and len(groups[0]) == 1 < len(groups[1]):
         raise TrainingError(

@@ -17,7 +17,7 @@ from pnpf_ros.training.curves import arc_lengths, interpolate, smooth
 STEP = 0.002  # between the points of a stroke
 IDLE = 0.005  # at either end, whatever stays this close to it is idle
 QUIET = 0.0003  # noise is smoothed down to this
-SAMPLES = 20_000  # longer recordings are averaged down to this, for each lap expected
+SAMPLES = 10_000  # longer recordings are averaged down to this, for each lap expected
 SLOW = 4.0  # time beyond this many times the local median is standing still
 NEIGHBOURS = 25  # steps in that median
 SHORTEST_PAUSE = 0.15  # s

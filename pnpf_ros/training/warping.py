@@ -42,7 +42,7 @@ def _tables(pairs: Sequence[Pair], combine: np.ufunc, metric: Metric = cdist) ->
     for start in range(0, len(pairs), size):
         chunk = pairs[start : start + size]
         table = np.full((n + 1, m + 1, len(chunk)), np.inf)
-        table[1:, 1:] = np.moveaxis([metric(a, b) for a, b in chunk], 0, -1)
+        table[1:, 1:] = np.moveaxis(np.array([metric(a, b) for a, b in chunk]), 0, -1)
         table[0, 0] = 0.0
         # The cells of an anti-diagonal depend only on the two before, and lie m apart in memory.
         flat = table.reshape(-1, len(chunk))
