@@ -36,7 +36,7 @@ def in_turn(functions: Sequence[Callable[[int], object]], ticks: int) -> Array:
 def script(
     setup: str, timed: str, path: object = ".", folder: str | None = None
 ) -> tuple[float, float]:
-    """The seconds of the code `timed`, which may use `path`, and its process's peak memory in MB."""
+    """The seconds of the code `timed`, which may use `path`, and the peak memory in MB."""
     seconds, memory = _python(["-c", _TIMED.format(setup, timed), path], folder).split()[-2:]
     return float(seconds), float(memory)
 

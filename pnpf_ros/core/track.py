@@ -97,7 +97,7 @@ class Track:
         # The slack keeps a progress that is exactly at a stop behind it, whatever the rounding.
         after = np.searchsorted(arcs, within + 1e-8 * self.length, side="right")
         around = np.concatenate([arcs[-1:] - self.length, arcs, arcs[:1] + self.length])
-        before, ahead = laps * self.length + around[[after, after + 1]]
+        before, ahead = laps * self.length + around[np.array([after, after + 1])]
         return self.ops.split(np.array([np.maximum(before, 0), ahead, pauses[after % len(arcs)]]))
 
 
