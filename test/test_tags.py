@@ -12,6 +12,7 @@ from pnpf_ros.core.errors import SettingError
 from pnpf_ros.core.model import load
 from pnpf_ros.core.obstacles import Column, Sphere
 from pnpf_ros.core.rotations import IDENTITY_POSE, compose, exp, invert
+from pnpf_ros.nodes import graph
 from pnpf_ros.robot.frame_tree import FrameTree
 from pnpf_ros.robot.kinematics import pose_distance
 from pnpf_ros.robot.settings import ArmSettings, LimitSettings
@@ -234,3 +235,17 @@ def test_poses_follow_tf_transformations():
             tf.quaternion_multiply(a[3:], b[3:])
         )
         assert exp(a[:3]) == pytest.approx(tf.quaternion_about_axis(math.hypot(*a[:3]), a[:3]))
+
+
+def test_on_hardware_the_launch_starts_the_detector_unless_one_runs():
+    def started(**texts):
+        values = graph.resolve("knotting", {"robot": "ur_driver", "tags": "true", **texts})
+        return {p.executable: p.arguments for p in graph.processes("knotting", values)}
+
+    nodes = started(image_topic="/eye/image_rect")
+    assert "tags" in nodes and "camera" not in nodes
+    assert "camera_info:=/eye/camera_info" in nodes["apriltag_node"]
+    assert str(asset("config", "apriltag_ros.yaml")) in nodes["apriltag_node"]
+    assert "apriltag_node" not in started(detector="false")
+    with pytest.raises(SettingError, match="no file"):
+        started(detector_config="absent.yaml")
