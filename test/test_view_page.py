@@ -41,7 +41,7 @@ def browser():
 
 @pytest.fixture
 def tab(browser):
-    with browser.new_page(viewport={"width": 900, "height": 520}) as tab:
+    with browser.new_page(viewport={"width": 680, "height": 380}) as tab:
         yield tab
 
 
