@@ -1,6 +1,5 @@
 """The viewer: shows the arm and its task on a web page, and as markers for RViz."""
 
-import os
 import sys
 
 from pnpf_ros.core.errors import require
@@ -59,7 +58,6 @@ class Viewer(Shell):
 
 
 def main() -> int:
-    os.nice(5)  # the control nodes go first, also where they may not raise their own priority
     return serve(Viewer)
 
 
