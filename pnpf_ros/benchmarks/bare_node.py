@@ -1,7 +1,6 @@
 """The baseline of `node`: plain rclpy that receives and sends what the controller does, no more."""
 
 import contextlib
-import os
 import sys
 
 import rclpy
@@ -13,11 +12,11 @@ from std_msgs.msg import Float64, Float64MultiArray
 from visualization_msgs.msg import MarkerArray
 
 from pnpf_ros.nodes import topics
+from pnpf_ros.nodes.priority import be_real_time, be_urgent
 
 
 def main(rate: float) -> None:
-    with contextlib.suppress(PermissionError):
-        os.setpriority(os.PRIO_PROCESS, 0, -10)  # as the controller does
+    be_urgent()
     rclpy.init()
     node, link = rclpy.create_node("bare"), topics.link("sim")
     inputs = (
@@ -39,6 +38,7 @@ def main(rate: float) -> None:
         twists.publish(twist)
 
     node.create_timer(1.0 / rate, tick)
+    be_real_time(20)  # as the controller is
     with contextlib.suppress(ExternalShutdownException, KeyboardInterrupt):
         rclpy.spin(node)
 

@@ -114,7 +114,7 @@ def attempt(trial: Trial, speed: float) -> tuple[float, str]:
         _until_end(lab, states, lambda: False)
         lab.spin(SETTLING)
         joints = np.array([message.position for _, message in states()])
-        error, fault = _judge(trial, load(path), joints, boards)
+        error, fault = judge(trial, load(path), joints, boards)
         return error, fault if lab.status["state"] == DONE else lab.status["reason"]
 
 
@@ -140,9 +140,10 @@ def _disturb(lab: Lab, trial: Trial, board: Vector) -> Vector:
     return board
 
 
-def _judge(
+def judge(
     trial: Trial, model: Model, joints: Array, boards: list[tuple[int, Vector]]
 ) -> tuple[float, str]:
+    """The verdict on true joints (N, 6). `boards` has each pose of the board, from which row on."""
     kinematics = Kinematics(ArmSettings(ur_type=trial.ur_type))
     tool: Array = np.array([kinematics.pose(row) for row in joints.tolist()])
     if model.space == "joint":

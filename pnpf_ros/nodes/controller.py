@@ -26,7 +26,8 @@ from pnpf_ros.robot.run import Run
 from pnpf_ros.robot.settings import TIMEOUT, ArmSettings, LimitSettings, RunSettings, TaskSettings
 from pnpf_ros.robot.ur import STILL
 
-SURVEY_PERIOD = 0.095  # s: every fifth tick at 50 Hz
+REPORT_PERIOD = 0.095  # s: every fifth tick at 50 Hz
+SEND_AFTER = 0.0008  # s into a tick: commands leave evenly, however long each took to compute
 _SERVICES = {
     topics.START: "start",
     topics.STOP: "stop",
@@ -38,7 +39,7 @@ _SERVICES = {
 class Controller(Shell):
     """Its commands go to the guard. It speaks to the arm itself only to stop it."""
 
-    urgent = True
+    urgent, real_time = True, 20
 
     def __init__(self) -> None:
         super().__init__("controller")
@@ -69,7 +70,7 @@ class Controller(Shell):
         self._recent: deque[tuple[Observation, float]] = deque(
             maxlen=round(TIMEOUT * self._settings.rate)
         )
-        self._surveyed = -math.inf
+        self._reported, self._surveyed = -math.inf, False
         for service, call in _SERVICES.items():
             self.create_service(Trigger, service, partial(self._serve, call))
         self.pace(1.0 / self._settings.rate, self._tick)
@@ -88,8 +89,10 @@ class Controller(Shell):
         observation = self._observer.observe(now, run.moving)
         output = run.step(observation, now)
         self._request.data = output.request.flat()
+        took = time.perf_counter() - began
+        self.hold(SEND_AFTER)
         self._requests.publish(self._request)
-        if not run.inputs.guarded:
+        if not run.inputs.guarded and run.inputs.heartbeat.ticket:  # the guard is lost
             self._commands.publish(Float64MultiArray(data=STILL))
         self._phase.data = output.phase
         self._phases.publish(self._phase)
@@ -98,11 +101,15 @@ class Controller(Shell):
         self._twist.header.stamp = clock.to_msg()
         self._twists.publish(self._twist)
         self._recent.append((observation, now))
-        due = not 0.0 <= now - self._surveyed < SURVEY_PERIOD
+        # After the command, and one chore a tick, so that none delays a command at 500 Hz.
+        busy = self._observer.read_ahead(now)
+        due = not (busy or 0.0 <= now - self._reported < REPORT_PERIOD)
         if due:
-            self._surveyed = now
+            self._reported, self._surveyed = now, False
+        elif not (busy or self._surveyed):
             self._observer.survey()
-        self._reporter.tick(run, output, self._model, time.perf_counter() - began, due)
+            self._surveyed = True
+        self._reporter.tick(run, output, self._model, took, due)
 
     def _serve(self, call: str, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success, response.message = getattr(self._run, call)()

@@ -19,7 +19,7 @@ PERIOD = 0.0125  # s between checks
 class GuardNode(Shell):
     """Passes each command on as it comes, and sends zeros at all other times."""
 
-    urgent = True
+    urgent, real_time = True, 30
 
     def __init__(self) -> None:
         super().__init__("guard")

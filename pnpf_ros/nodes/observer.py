@@ -20,7 +20,7 @@ from pnpf_ros.robot.observation import Observation
 from pnpf_ros.robot.settings import ArmSettings, RunSettings
 from pnpf_ros.robot.ur import NORMAL, REDUCED, joint_names
 
-SLOW_PERIOD = 0.015  # s: inputs that seldom change are read no more often than this
+SLOW_PERIOD = 0.015  # s between reading the inputs that seldom change, at a high rate
 TWIN_MEMORY = 1.0  # s for which another controller counts as present
 _OURS = ("/pnpf/guard", topics.CONTROLLER)
 
@@ -64,14 +64,15 @@ class Observer:
         self._presence = node.sender(String, topics.PRESENCE, STREAM)
         self._others = node.inbox(String, topics.PRESENCE, STREAM)
         self._slow, self._slow_time = Observation(), -math.inf
+        self._ahead = run.rate * SLOW_PERIOD > 2.0
         self._twin_time, self._rivals = -math.inf, ""
         self._silence = f"nothing comes on {link.joint_states}; is the {arm.robot} back end up?"
         self._mismatch = ""
 
     def observe(self, now: float, moving: bool) -> Observation:
         """What has come since the last call."""
-        if not 0.0 <= now - self._slow_time < SLOW_PERIOD:
-            self._slow, self._slow_time = self._slow_inputs(now), now
+        if not self._ahead:
+            self._slow = self._slow_inputs(now)
         joints, stamp = self._newest_joints()
         heartbeat = None
         for message in take(self._heartbeats):
@@ -79,6 +80,13 @@ class Observer:
                 heartbeat = Heartbeat(*message.data)
         tcp_pose = self._tcp_pose() if self._steer_by_tcp or not moving else None
         return Observation(joints, stamp, heartbeat, tcp_pose, *self._slow[4:])
+
+    def read_ahead(self, now: float) -> bool:
+        """At a high rate, read the slow inputs for the next ticks. Says whether that was due."""
+        due = self._ahead and not 0.0 <= now - self._slow_time < SLOW_PERIOD
+        if due:
+            self._slow, self._slow_time = self._slow_inputs(now), now
+        return due
 
     def survey(self) -> None:
         """Tell other controllers of this one, and look for others that command the arm."""

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import gc
-import os
+import math
 import signal
 import sys
 import time
@@ -21,6 +21,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from pnpf_ros.core.errors import PnpfError, SettingError
 from pnpf_ros.core.settings import Settings
+from pnpf_ros.nodes.priority import be_real_time, be_urgent
 from pnpf_ros.nodes.topics import NAMESPACE
 from pnpf_ros.nodes.transport import udp_only
 
@@ -45,12 +46,14 @@ class Shell(Node):
     """A node in the namespace /pnpf."""
 
     urgent = False  # whether it asks for a higher scheduling priority
+    real_time = 0  # the real-time priority that it asks for, if any; ros2_control's is 50
     linger = 0.0  # s that it keeps running after a signal, to see the arm stop
 
     def __init__(self, name: str) -> None:
         super().__init__(name, namespace=NAMESPACE)
         self._unwatched = _Unwatched()
         self._cadence: tuple[float, Callable[[], None]] | None = None
+        self._due = -math.inf
         self._live: dict[str, tuple[Settings, Callable[[Any], None]]] = {}
         self.add_on_set_parameters_callback(self._on_parameters)
 
@@ -95,23 +98,28 @@ class Shell(Node):
         else:
             self._cadence = period, tick
 
+    def hold(self, seconds: float) -> None:
+        """Within a paced tick, wait until this long after it was due."""
+        time.sleep(max(0.0, self._due + seconds - time.monotonic()))
+
     def spin(self, running: Callable[[], bool]) -> None:
         """Run the callbacks for as long as `running` says."""
         executor = SingleThreadedExecutor()
         executor.add_node(self)
         gc.freeze()  # a full collection of all that was imported would take several ticks
-        due, served = time.monotonic(), 0.0
+        served = -math.inf
         while running():
             if self._cadence is None:
                 executor.spin_once(timeout_sec=0.05)
                 continue
             period, tick = self._cadence
-            time.sleep(max(0.0, due - time.monotonic()))
+            self._due = max(self._due + period, time.monotonic() - 0.5 * period)  # never a burst
+            self.hold(0.0)
             tick()
-            if due - served > 0.019:
-                served = due
+            spare = time.monotonic() < self._due + 0.6 * period
+            if self._due - served > (0.019 if spare else 0.039):
+                served = self._due
                 executor.spin_once(timeout_sec=0.0)
-            due = max(due + period, time.monotonic() - 0.5 * period)  # no burst after a delay
 
     def close(self) -> None:
         """Say the last word, such as a zero command. Runs however the node ends."""
@@ -158,8 +166,7 @@ def serve(kind: type[Shell]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP):
         signal.signal(number, lambda *_: signalled.append(time.monotonic()))
     if kind.urgent:
-        with contextlib.suppress(PermissionError):
-            os.setpriority(os.PRIO_PROCESS, 0, -10)  # before the middleware's threads inherit it
+        be_urgent()
     with udp_only():
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
@@ -169,6 +176,8 @@ def serve(kind: type[Shell]) -> int:
             ending.callback(node.destroy_node)
             ending.callback(node.close)
             node.refuse_unknown_parameters()
+            if kind.real_time:
+                be_real_time(kind.real_time)
             node.spin(lambda: not signalled or time.monotonic() < signalled[0] + kind.linger)
     except PnpfError as error:
         print(f"pnpf {Path(sys.argv[0]).stem}: {error}", file=sys.stderr)

@@ -31,7 +31,7 @@ SLOW_PERIOD = 0.015  # s between reading the disturbances, and sending all but t
 class Simulator(Shell):
     """Moves `arm` in `tick`, and lets anyone disturb it over the topics in `topics.SIM_*`."""
 
-    urgent = True
+    urgent, real_time = True, 25
     linger = 0.4
 
     def __init__(self, name: str = "simulator") -> None:

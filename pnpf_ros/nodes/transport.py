@@ -7,6 +7,7 @@ while it holds that lock keeps the controller's zeros from the arm for a second.
 import contextlib
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from rclpy.utilities import get_rmw_implementation_identifier
 
@@ -36,7 +37,9 @@ def udp_only() -> Iterator[None]:
     if not (local and ours and "fastrtps" in get_rmw_implementation_identifier()):
         yield
         return
-    env.update(dict.fromkeys(_PROFILES, str(profile)))
+    # Fast DDS 3 renamed both its library and this variable, and warns of the old name.
+    before_3 = "/libfastrtps" in Path("/proc/self/maps").read_text()
+    env[_PROFILES[before_3]] = str(profile)
     env.update({name: instead for name, (_, instead) in local.items()})
     try:
         yield
