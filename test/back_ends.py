@@ -111,7 +111,17 @@ class Truth:
         assert turns_wound(path[:, :3]) > 1.3
 
 
-_LATE = ("0.1 s", "delayed", "watchdog", "no longer advances", "interrupted", "not running")
+# Parts of the reasons that a missed deadline gives.
+_LATE = (
+    "0.1 s",
+    "delayed",
+    "held up",
+    "not answering",
+    "watchdog",
+    "no longer advances",
+    "interrupted",
+    "not running",
+)
 
 
 def frame_argument(pose):
