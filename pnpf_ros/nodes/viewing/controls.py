@@ -55,7 +55,7 @@ class Controls:
         self._simulated, self.answer = kinematics.arm.robot == "sim", ""
         self._base = kinematics.arm.tf_prefix + "base"
         services = BUTTONS.values() if self._simulated else [topics.STOP]
-        self._clients = {name: node.create_client(Trigger, name) for name in services}
+        self._clients: dict[str, Any] = {s: node.create_client(Trigger, s) for s in services}
         if self._simulated:
             self._pushes = node.sender(Twist, topics.SIM_PUSH)
             self._boards = node.sender(PoseStamped, topics.SIM_MOVE_BOARD)

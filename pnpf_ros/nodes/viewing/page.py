@@ -17,6 +17,7 @@ from pnpf_ros.nodes.viewing.shapes import BOARD_THICKNESS, Shape, at
 
 FIELD_OF_VIEW = 0.65  # rad, upright
 OUT_OF_SIGHT = 0.4  # m
+_OVER_THE_BOARD = ((-0.2, -0.15, 0.0), (0.2, 0.15, 0.2))
 _COLORS: dict[str, Any] = {"Stop": "red", "Start": "blue"}
 
 
@@ -131,19 +132,15 @@ class Page:
 
     def _aim(self, picture: Picture) -> None:
         """Turn every camera to a task that is new or has moved far; without one, to the board."""
-        shown = picture.get("demonstrations/0")
-        if isinstance(shown, Line):
-            subject, points = shown, shown.points
-        elif BOARD in picture:
-            subject, points = picture[BOARD], ((-0.2, -0.15, 0.0), (0.2, 0.15, 0.2))
-        else:
+        if (subject := picture.get("demonstrations/0") or picture.get(BOARD)) is None:
             return
+        points = subject.points if isinstance(subject, Line) else _OVER_THE_BOARD
         start, (aimed_at, aimed_start) = compose(subject.pose, at(*points[0]))[:3], self._aimed
         if self._grips or (points == aimed_at and math.dist(start, aimed_start) < OUT_OF_SIGHT):
             return
         self._aimed = points, start
         eye, look_at = viewpoint([compose(subject.pose, at(*point))[:3] for point in points])
-        browsers = [client.camera for client in self.server.get_clients().values()]
+        browsers: list[Any] = [client.camera for client in self.server.get_clients().values()]
         for camera in (self.server.initial_camera, *browsers):
             camera.position, camera.look_at = eye, look_at
 
