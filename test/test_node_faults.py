@@ -164,6 +164,14 @@ def test_a_second_publisher_of_commands_stops_the_run(ros, tape):
     assert ros.status["state"] == "stopped" and ros.call(topics.START).success
 
 
+def test_a_second_guard_stops_the_run_and_is_named(ros):
+    ros.launch("wiping", cycles=0)
+    ros.until_state("running")
+    ros.start_node("guard")
+    ros.until(lambda: "second guard runs" in ros.status["missing"])
+    assert ros.status["state"] == "stopped" and not ros.call(topics.START).success
+
+
 def test_a_second_launch_stops_the_first_and_neither_starts(ros, tape):
     ros.launch("wiping", cycles=0)
     tape.until_moving()

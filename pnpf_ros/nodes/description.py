@@ -1,5 +1,6 @@
 """The node graph as a description for `ros2 launch`."""
 
+import os
 import sys
 from typing import Any
 
@@ -19,16 +20,19 @@ def describe(name: str) -> LaunchDescription:
         # Only the command line can hold a misspelt argument; an including file has its own too.
         if any(word.endswith(f"{name}.launch.py") for word in sys.argv):
             texts = {**dict(word.split(":=", 1) for word in context.argv if ":=" in word), **texts}
+        processes = graph.processes(name, graph.resolve(name, texts))
+        for process in processes:
+            process.command()  # names a missing package before anything is started
         return [
             Node(
                 package=process.package,
                 executable=process.executable,
                 arguments=list(process.arguments),
-                additional_env=process.environment,
+                additional_env={**process.environment, graph.LAUNCHER: str(os.getpid())},
                 output="screen",
                 on_exit=_on_exit,
             )
-            for process in graph.processes(name, graph.resolve(name, texts))
+            for process in processes
         ]
 
     declared = [

@@ -21,7 +21,7 @@ from pnpf_ros.robot.settings import ArmSettings, RunSettings
 from pnpf_ros.robot.ur import NORMAL, REDUCED, joint_names
 
 SLOW_PERIOD = 0.015  # s between reading the inputs that seldom change, at a high rate
-TWIN_MEMORY = 1.0  # s for which another controller counts as present
+TWIN_MEMORY = 1.0  # s for which another controller or guard counts as present
 _OURS = ("/pnpf/guard", topics.CONTROLLER)
 
 
@@ -65,7 +65,8 @@ class Observer:
         self._others = node.inbox(String, topics.PRESENCE, STREAM)
         self._slow, self._slow_time = Observation(), -math.inf
         self._ahead = run.rate * SLOW_PERIOD > 2.0
-        self._twin_time, self._rivals = -math.inf, ""
+        self._twin_time = self._twin_guard_time = -math.inf
+        self._rivals = ""
         self._silence = f"nothing comes on {link.joint_states}; is the {arm.robot} back end up?"
         self._mismatch = ""
 
@@ -77,7 +78,9 @@ class Observer:
         heartbeat = None
         for message in take(self._heartbeats):
             if len(message.data) == 3 and message.data[2] in range(len(TRIPS)):
-                heartbeat = Heartbeat(*message.data)
+                before, heartbeat = heartbeat, Heartbeat(*message.data)
+                if before and abs(heartbeat.ticket - before.ticket) > 1e3:  # not one's own steps
+                    self._twin_guard_time = now
         tcp_pose = self._tcp_pose() if self._steer_by_tcp or not moving else None
         return Observation(joints, stamp, heartbeat, tcp_pose, *self._slow[4:])
 
@@ -130,6 +133,8 @@ class Observer:
         if 0.0 <= now - self._twin_time < TWIN_MEMORY:
             self._scene.forget_frame()
             problems.insert(0, "another controller runs here: give each its own ROS_DOMAIN_ID")
+        if 0.0 <= now - self._twin_guard_time < TWIN_MEMORY:
+            problems.append("a second guard runs here: end one of them")
         scaling = self._slow.speed_scaling
         for message in take(self._scaling):
             scaling = message.data

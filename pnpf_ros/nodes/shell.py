@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import gc
 import math
+import os
 import signal
 import sys
 import time
@@ -21,6 +22,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from pnpf_ros.core.errors import PnpfError, SettingError
 from pnpf_ros.core.settings import Settings
+from pnpf_ros.nodes.graph import LAUNCHER
 from pnpf_ros.nodes.priority import be_real_time, be_urgent
 from pnpf_ros.nodes.topics import NAMESPACE
 from pnpf_ros.nodes.transport import udp_only
@@ -165,6 +167,13 @@ def serve(kind: type[Shell]) -> int:
     # node too, because a suspended guard would leave the arm moving.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP):
         signal.signal(number, lambda *_: signalled.append(time.monotonic()))
+    launcher = os.environ.get(LAUNCHER)
+
+    def running() -> bool:
+        if launcher and not signalled and os.getppid() != int(launcher):
+            signalled.append(time.monotonic())
+        return not signalled or time.monotonic() < signalled[0] + kind.linger
+
     if kind.urgent:
         be_urgent()
     with udp_only():
@@ -178,7 +187,7 @@ def serve(kind: type[Shell]) -> int:
             node.refuse_unknown_parameters()
             if kind.real_time:
                 be_real_time(kind.real_time)
-            node.spin(lambda: not signalled or time.monotonic() < signalled[0] + kind.linger)
+            node.spin(running)
     except PnpfError as error:
         print(f"pnpf {Path(sys.argv[0]).stem}: {error}", file=sys.stderr)
         return 1
