@@ -1,13 +1,16 @@
 """Obstacles are never entered: the arm goes round, or waits and says so."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from shapes import drive, line, shipped
 
 import pnpf_ros
 from pnpf_ros import Column, Sphere
-from pnpf_ros.benchmarks.layouts import Layout, random_layout, try_layout
+from pnpf_ros.benchmarks.layouts import Layout, least_clearance, random_layout, try_layout
 from pnpf_ros.core import rotations
+from pnpf_ros.core.ops import ONE
 from pnpf_ros.sim.tasks import CUBE_LAYOUTS, CUBE_RADIUS, CYLINDER_RADIUS, turns_wound
 
 
@@ -59,10 +62,29 @@ def test_with_no_way_it_waits_and_goes_on_when_there_is_one(layout):
 
 
 def test_an_obstacle_on_a_pause_is_waited_for_and_not_left_out():
-    model = shipped("knotting")
-    pause = model.path[model.stops[model.pauses > 0][0], :3]
-    path = pnpf_ros.rollout(model, model.start, obstacles=[Sphere(pause, 0.02)])
-    assert (path.done, path.blocked) == (False, True)
+    knotting = shipped("knotting")
+    sphere = Sphere(knotting.path[knotting.stops[0], :3], 0.02)
+    for seconds, blocked in ((2.0, True), (0.2, False)):  # the short one is a hand turning a corner
+        model = dataclasses.replace(knotting, pauses=np.full(len(knotting.stops), seconds))
+        path = pnpf_ros.rollout(model, model.start, obstacles=[sphere])
+        assert (path.done, path.blocked) == (not blocked, blocked)
+
+
+def test_the_order_of_obstacles_and_noise_on_their_radii_do_not_matter():
+    rng, far = np.random.default_rng(0), Column((0.5, 2.0), 0.1)
+
+    def seen(time):
+        both = [Column((1.2 - 0.4 * time, 0), 0.1 + 1e-5 * rng.random()), far]
+        return both[:: rng.choice([-1, 1])]
+
+    path = pnpf_ros.rollout(line(), (0, 0), obstacles=seen)
+    assert path.done
+    assert least_clearance(path, Layout(np.array([[1.2, 0]]), 0.1, np.array([[-0.4, 0]]))) > 0
+
+
+def test_obstacles_may_come_from_a_generator():
+    path = pnpf_ros.rollout(line(), (0, 0), obstacles=(Column((x, 0), 0.1) for x in [0.5]))
+    assert least_clearance(path, still([(0.5, 0)], 0.1)) > 0
 
 
 def test_an_obstacle_that_appears_on_the_arm_is_left_by_the_nearest_side():
@@ -97,6 +119,19 @@ def test_random_layouts_are_never_entered(axes, moving):
         path, clearance = try_layout(model, random_layout(model, axes, moving, rng))
         assert clearance > 0
         assert path.done
+
+
+@pytest.mark.parametrize("place", [0.2, 0.45, 0.7])
+def test_an_arm_with_lag_and_delay_gets_round(place):
+    model = shipped("wiping")
+    sphere = Sphere(model.path[int(place * len(model.path)), :3], 0.025)
+    policy, states, velocity = pnpf_ros.Policy(model), [model.start] * 3, np.zeros(6)
+    for _ in range(700):
+        step = policy.step(states[-3], 0.02, [sphere])
+        velocity += 0.22 * (step.velocity - velocity)
+        states.append(np.array(model.geometry.advance(states[-1], velocity, 0.02, ONE)))
+    assert step.done
+    assert np.linalg.norm(np.array(states)[:, :3] - sphere.center, axis=1).min() > sphere.radius
 
 
 def test_each_lap_goes_round_and_the_laps_still_count():

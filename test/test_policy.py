@@ -105,6 +105,17 @@ def test_a_held_arm_holds_the_phase_and_a_pause_waits_for_the_arm(name):
     )
 
 
+@pytest.mark.parametrize(("back", "again"), [(0.06, False), (1.0, True)])
+def test_a_nudge_does_not_repeat_a_pour_but_tipping_back_does(back, again):
+    model = shipped("pouring")
+
+    def push(tick, state):  # towards the end of the pause, over ten ticks
+        return state - np.eye(6)[5] * back / 10 * (410 <= tick < 420)
+
+    states, _ = drive(pnpf_ros.Policy(model), model.start, 1500, change=push)
+    assert (len(states) * 0.02 > model.duration + 2) == again
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_after_a_jump_nothing_is_skipped_or_repeated(seed):
     model, rng = shipped("knotting"), np.random.default_rng(seed)

@@ -7,7 +7,7 @@ import pytest
 from recorded import POSE, assert_poses, motion, refusal, table, write
 from scipy.spatial.transform import Rotation
 
-from pnpf_ros import read_demonstrations
+from pnpf_ros import PnpfError, read_demonstrations
 from pnpf_ros.recordings.outputs import state_columns, write_table
 from pnpf_ros.robot.ur import JOINTS as UR_JOINTS
 
@@ -248,3 +248,17 @@ def test_what_we_write_reads_back_and_holds_no_formula(tmp_path, space, width, j
     (demo,) = read_demonstrations(path)
     assert (demo.space, demo.joint_names, demo.frame) == (space, joints, frame)
     np.testing.assert_allclose(demo.states, states, atol=1e-9)
+
+
+def test_rx_to_rw_are_a_quaternion_and_the_pendant_names_the_joints(file):
+    assert_poses(read_demonstrations(file(PLAIN.replace(",q", ",r")))[0], T, POSES)
+    names = ["t", "Base", "Shoulder", "Elbow", "Wrist 1", "Wrist 2", "Wrist 3"]
+    (demo,) = read_demonstrations(file(table(names, T, JOINTS)))
+    assert demo.joint_names == UR_JOINTS
+    assert np.allclose(demo.states, JOINTS)
+
+
+@pytest.mark.parametrize("turn", ["euler_x euler_y euler_z a", "qi qj qk qr", "r11 r12 r13 r21"])
+def test_an_orientation_in_an_unknown_convention_is_not_dropped_unasked(file, turn):
+    with pytest.raises(PnpfError, match="convention is not known"):
+        read_demonstrations(file(table(["t", "x", "y", "z", *turn.split()], T, POSES)))

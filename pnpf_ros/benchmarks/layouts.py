@@ -9,6 +9,7 @@ from pnpf_ros.core.model import Model
 from pnpf_ros.core.obstacles import Column, Obstacle, Sphere
 from pnpf_ros.core.ops import Array
 from pnpf_ros.core.rollout import Rollout, rollout
+from pnpf_ros.core.track import TRUE_PAUSE
 from pnpf_ros.training.curves import interpolate, unit
 
 # Shares of the task's extent.
@@ -69,7 +70,7 @@ def least_clearance(path: Rollout, layout: Layout) -> float:
 def _leaves_a_way(model: Model, layout: Layout) -> bool:
     """Whether a flood fill on a grid joins the start, the pauses and the goal."""
     axes, extent = layout.centres.shape[1], model.extent
-    places = model.path[[0, *model.stops[model.pauses > 0], -1], :axes]
+    places = model.path[[0, *model.stops[model.pauses > TRUE_PAUSE], -1], :axes]
     low = model.path[:, :axes].min(axis=0) - 0.3 * extent
     step = extent / (100 if axes == 2 else 40)
     sizes = (np.ptp(model.path[:, :axes], axis=0) + 0.6 * extent) / step

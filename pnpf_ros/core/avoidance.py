@@ -25,6 +25,7 @@ LOOK = 0.06  # how far ahead the path is checked
 REACH = 1.0  # how far from the path a detour may lead
 HORIZON = 6.0  # how much of the path it may leave out
 BRAKE = 0.3  # s; a clearance may shrink no faster than it would vanish in this time
+ARRIVAL = 0.2  # s before a waypoint, from when the arm turns or slows for it
 RETRY = 0.2  # s between searches for a way while blocked
 SEARCH_RATE, SEARCH_STEPS = 1500, 5  # steps of a search a second, and at least a tick
 DODGE = 2.0  # the arm may get out of the way at this many times its top speed
@@ -159,22 +160,17 @@ class Avoidance:
             shares = legs.cumsum() / (legs.sum() + 1e-300)
             progress = arcs[0] + shares * (arcs[last] - arcs[0])
             self._way = list(map(_Waypoint, waypoints, progress.tolist(), legs.tolist()))
-            self._planned_for = (scene.centres, scene.radii, path[last], arcs[last])
+            self._planned_for = (scene, path[last], arcs[last])
             self._leg_start = phase.progress
 
     def _outdated(self, position: Array) -> bool:
         """Whether the obstacles, the task's frame or the arm have moved off the plan."""
-        centres, radii, end, progress = self._planned_for
-        if centres.shape != self.scene.centres.shape:
-            return True
-        drift = (
-            abs(centres - self.scene.centres).max(axis=1) + abs(radii - self.scene.radii)
-        ).max()
+        scene, end, progress = self._planned_for
         shift = np.linalg.norm(self._outward(self._centre(progress)[: self._axes]) - end)
         waypoint = self._way[0]
         return bool(
-            max(drift, shift) > 0.5 * self._margin
-            or np.linalg.norm(waypoint.position - position) > waypoint.leg + 2 * self._margin
+            max(self.scene.drift_from(scene), shift) > 0.5 * self._margin
+            or np.linalg.norm(waypoint.position - position) > waypoint.leg + 4 * self._margin
             or self.scene.passing(position, waypoint.position).min()
             < min(0.0, self.scene.clearances(position).min() - SKIN * self._scale)
         )
@@ -188,10 +184,12 @@ class Avoidance:
         share = min(left / (waypoint.leg + 1e-300), 1.0)
         progress = waypoint.progress + share * (self._leg_start - waypoint.progress)
         pace = max(flow.phase.cell.pace * flow.speed, 0.3 * flow.gain)
-        after = self._way[1:2]
-        if left < 0.2 * self._margin or (
+        # The wider the turn-in, the less an arm with lag overshoots; it slows for a narrow one.
+        reach, after = self._margin + ARRIVAL * pace, self._way[1:2]
+        pace = min(pace, max(length / ARRIVAL, 0.2 * pace))
+        if left < (0.2 if after else 0.5) * self._margin or (
             after
-            and left < self._margin
+            and left < reach
             and self.scene.passing(position, after[0].position).min() > 0.5 * self._margin
         ):
             self._leg_start = progress = self._way.pop(0).progress
@@ -202,7 +200,7 @@ class Avoidance:
         """Change the rate as little as will keep every clearance above the skin."""
         scene = self.scene
         normals = scene.normals(position)
-        approach = np.maximum((normals * scene.velocities).sum(axis=1), 0.0)
+        approach = np.maximum((normals * scene.velocities).sum(axis=1) + scene.growths, 0.0)
         least = approach - (clearances - SKIN * self._scale) / horizon
         velocity = self._turn @ rate[: self._axes]
         for _ in range(10):

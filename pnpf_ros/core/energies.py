@@ -64,7 +64,7 @@ def lateral(at: Situation) -> tuple[Number, Array]:
 
 
 def goal(at: Situation) -> tuple[Number, Array]:
-    """The attraction of the goal, or of a pause, once the phase has reached it."""
+    """The attraction of the goal, or of a pause or corner, once the phase has reached it."""
     return _bowl(at, 1.0 * at.waiting, at.soft)
 
 

@@ -37,7 +37,7 @@ def checked_cycles(model: Model, cycles: float | None) -> float:
     """The number of laps to run, infinite for None."""
     if not isinstance(model, Model):
         raise PnpfError(f"expected a model from train() or load(), not {model!r}")
-    laps = math.inf if cycles in (None, math.inf) else CYCLES.check(cycles)
+    laps = math.inf if cycles is None else CYCLES.check(cycles)
     if laps != 1 and not model.periodic:
         raise PnpfError(f"cycles={cycles} needs a periodic model; train it with periodic=True")
     return laps
@@ -45,6 +45,8 @@ def checked_cycles(model: Model, cycles: float | None) -> float:
 
 def checked_term(term: EnergyTerm) -> EnergyTerm:
     """A user's term, which raises rather than let a bad gradient reach the arm."""
+    if not callable(term):
+        raise PnpfError(f"an energy term is a function, not {term!r}")
 
     def checked(at: Situation) -> tuple[float, Array]:
         energy, gradient = term(at)

@@ -1,7 +1,7 @@
 """Obstacles, and the distances to a set of them. The tool is a point: add its size to a radius."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -53,45 +53,67 @@ class Scene:
 
     Attributes:
         centres, masks, velocities: (n, m). A mask is 0 along a column's axis and else 1.
-        radii: (n,).
-        top_speed: That of the fastest obstacle.
+        radii, growths: (n,), and their rates of change.
+        top_speed: That of the fastest surface.
     """
 
     def __init__(self, axes: int) -> None:
         """`axes` is m, the number of coordinates in a position."""
         self.axes = axes
         self.obstacles: list[Obstacle] = []
-        self.centres: Array = np.zeros((0, axes))
-        self.masks: Array = self.centres
-        self.velocities: Array = self.centres
-        self.radii = np.zeros(0)
-        self.top_speed = self._age = 0.0
+        self._age = 0.0
+        self._set(np.zeros((0, axes + 2)), np.zeros((0, axes + 2)))
 
-    def update(self, obstacles: Sequence[Obstacle], dt: float) -> None:
-        """Take the obstacles as they are now, `dt` seconds after the last update."""
+    def update(self, obstacles: Iterable[Obstacle], dt: float, fastest: float = math.inf) -> None:
+        """Take the obstacles as they are `dt` seconds after the last update, in any order.
+
+        One that would have had to move faster than `fastest` has just appeared.
+        """
         self._age += dt
         if not isinstance(obstacles, Iterable):
             raise PnpfError(f"expected a list of obstacles, not {obstacles!r}")
         obstacles = list(obstacles)
         if obstacles == self.obstacles:
             if self._age > STILL and self.top_speed:
-                self.velocities, self.top_speed = 0.0 * self.centres, 0.0
+                self._set(self._rows, 0.0 * self._rows)
             return
-        if len(obstacles) > MAX_OBSTACLES:
-            raise PnpfError(f"{len(obstacles)} obstacles are more than the limit, {MAX_OBSTACLES}")
-        for obstacle in obstacles:
-            if not isinstance(obstacle, Obstacle):
-                raise PnpfError(f"an obstacle is a Column or a Sphere, not {obstacle!r}")
-            if obstacle.axes > self.axes:
-                raise PnpfError(f"{obstacle} needs a state with {obstacle.axes} coordinates")
-        rows = [(*o.center, 0.0)[: self.axes] for o in obstacles]
-        centres = np.array(rows).reshape(-1, self.axes)
-        same = [o.radius for o in obstacles] == self.radii.tolist()
-        self.velocities = (centres - self.centres) / min(self._age, STILL) if same else 0 * centres
-        self.top_speed = float(np.linalg.norm(self.velocities, axis=1).max(initial=0.0))
-        self.masks = 1.0 * (np.arange(self.axes) < np.array([o.axes for o in obstacles])[:, None])
-        self.radii = np.array([o.radius for o in obstacles])
-        self.obstacles, self.centres, self._age = obstacles, centres, 0.0
+        rows = np.array([self._row(o) for o in obstacles]).reshape(-1, self.axes + 2)
+        if len(rows) > MAX_OBSTACLES:
+            raise PnpfError(f"{len(rows)} obstacles are more than the limit, {MAX_OBSTACLES}")
+        rates = self.changes_to(rows) / min(self._age, STILL)
+        rates[~(np.linalg.norm(rates, axis=1) < fastest)] = 0.0
+        self._set(rows, rates)
+        self.obstacles, self._age = obstacles, 0.0
+
+    def changes_to(self, rows: Array) -> Array:
+        """How each of `rows` differs from the most similar obstacle here; infinitely from none."""
+        if not len(self._rows):
+            return np.full_like(rows, np.inf)
+        changes = rows[:, None] - self._rows
+        changes[changes[..., -1] != 0] = np.inf  # a column never turns into a sphere
+        return changes[np.arange(len(rows)), _dot(changes, changes).argmin(axis=1)]
+
+    def drift_from(self, earlier: "Scene") -> float:
+        """How far any obstacle has moved or grown since a copy of this scene was made."""
+        if self._rows is earlier._rows:
+            return 0.0
+        if len(self._rows) != len(earlier._rows):
+            return math.inf
+        return float(abs(earlier.changes_to(self._rows)).max())
+
+    def _row(self, obstacle: Obstacle) -> tuple[float, ...]:
+        if not isinstance(obstacle, Obstacle):
+            raise PnpfError(f"an obstacle is a Column or a Sphere, not {obstacle!r}")
+        if obstacle.axes > self.axes:
+            raise PnpfError(f"{obstacle} needs a state with {obstacle.axes} coordinates")
+        return (*(*obstacle.center, 0.0)[: self.axes], obstacle.radius, obstacle.axes)
+
+    def _set(self, rows: Array, rates: Array) -> None:
+        self._rows = rows
+        self.centres, self.radii = rows[:, :-2].copy(), rows[:, -2].copy()
+        self.masks = 1.0 * (np.arange(self.axes) < rows[:, -1:])
+        self.velocities, self.growths = rates[:, :-2], rates[:, -2]
+        self.top_speed = float(abs(rates).sum(axis=1).max(initial=0.0))
 
     def clearances(self, positions: Array) -> Array:
         """(..., n) distances from positions (..., m) to the surfaces; below zero inside."""

@@ -23,6 +23,7 @@ ARRIVED = 0.0003  # progress this close to a gate is at it
 PULLED = 0.015  # the path is searched each time the arm is pulled this much further away
 CATCH_UP = 3.0  # progress may move this many times as fast as the arm,
 ASTRAY = 0.08  # but forwards half that when the arm is this far outside the safe set
+UNDONE = 0.1  # taken back this far before a pause, the arm makes all of it again
 BETTER = 0.7  # another part of the path must be this much nearer
 SEARCH = (-0.5, -0.75, -1.0, -1.4, -2.0, 0.5, 1.0, 1.5)  # along the path, in deviations
 
@@ -79,7 +80,7 @@ class Phase:
         self.progress = progress
         self.floor, gate, pause = self._track.stretch(self.before_end(progress))
         self.gate = self._ops.min(gate, self.total)
-        self.wait = pause * (gate < self._last)
+        self.wait = self._pause = pause * (gate < self._last)
 
     def predict(self, point: Array, rate: Array, speed: Number, dt: float) -> Number:
         """Guess the progress of a point, `dt` after a `rate` of size `speed` was commanded."""
@@ -120,6 +121,8 @@ class Phase:
             waiting = waiting & (distance < NEAR * self._scale + self.cell.spread)
             self.wait = self.wait - seconds * waiting
             self._move_some(waiting & (self.wait <= 0) & (self.gate < self._last), self.gate)
+        undone = self.progress < self.gate - UNDONE * self._scale
+        self.wait = ops.where(undone, self._pause, self.wait)
         self._calm = ops.where(self._steady, ops.min(self._calm, distance), distance)
         pulled = distance > self._calm + PULLED * self._scale
         if self._checked and ops.any(pulled):
@@ -145,10 +148,13 @@ class Phase:
     def _move_some(self, chosen: Number, progress: Number) -> None:
         ops = self._ops
         if ops.any(chosen):
-            kept = (self.floor, self.gate, self.wait)
+            floor, gate, wait, pause = self.floor, self.gate, self.wait, self._pause
             self.move_to(ops.where(chosen, progress, self.progress))
-            new = (self.floor, self.gate, self.wait)
-            self.floor, self.gate, self.wait = (
-                ops.where(chosen, a, b) for a, b in zip(new, kept, strict=True)
-            )
+            # A small push back does not undo what has been waited.
+            other = (self.gate > gate + self._tiny) | (self.gate < gate - self._tiny)
+            self.wait = self.wait * (self.gate > floor + self._tiny)
+            self.wait = ops.where(chosen & other, self.wait, wait)
+            self.floor = ops.where(chosen, self.floor, floor)
+            self.gate = ops.where(chosen, self.gate, gate)
+            self._pause = ops.where(chosen, self._pause, pause)
             self.cell = self._track.locate(self.before_gate(self.progress), self.lane)[2]

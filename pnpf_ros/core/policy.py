@@ -18,6 +18,8 @@ from pnpf_ros.core.ops import ONE, Array, Vector
 from pnpf_ros.core.track import SingleTrack
 
 State = Sequence[float] | Array
+NONE: tuple[Obstacle, ...] = ()
+APPEARING = 10.0  # an obstacle that leaps at this many times our top speed is a new one
 
 
 class Step(NamedTuple):
@@ -88,7 +90,7 @@ class Policy:
         self,
         state: State,
         dt: float,
-        obstacles: Sequence[Obstacle] | None = (),
+        obstacles: Iterable[Obstacle] | None = NONE,
         frame: State | None = None,
     ) -> Step:
         """Update the phase from the measured `state`, and give the velocity for the next `dt` s.
@@ -96,8 +98,7 @@ class Policy:
         Args:
             state: (d,). For a pose (7,): x, y, z in metres, then a quaternion xyzw of any sign.
             dt: Seconds between calls.
-            obstacles: In the frame of the state. Their motion is inferred from call to call, so
-                keep their order.
+            obstacles: In the frame of the state. Their motion is inferred from call to call.
             frame: (7,) the pose of the task's frame in the frame of the state, if the two
                 differ. It may change at any time. Only for pose tasks.
         """
@@ -105,16 +106,15 @@ class Policy:
             dt = DT.check(dt)
         flow, avoidance = self._flow, self._avoidance
         values, pose, point = self._take(state, frame)
-        if obstacles or avoidance.scene.obstacles:
-            if self.model.space == "joint":
-                raise PnpfError(
-                    "a joint-space policy knows no tool position to keep from obstacles"
-                )
-            avoidance.scene.update(obstacles or (), dt)
+        scene = avoidance.scene
+        if obstacles is not NONE or scene.obstacles:
+            scene.update(NONE if obstacles is None else obstacles, dt, APPEARING * flow.top_speed)
+            if scene.obstacles and self.model.space == "joint":
+                raise PnpfError("a joint-space policy has no tool position to keep from obstacles")
         if flow.done:
             rate = 0.0 * point
-        elif obstacles:
-            position = np.array(values[: avoidance.scene.axes], dtype=float)
+        elif scene.obstacles:
+            position = np.array(values[: scene.axes], dtype=float)
             rate = avoidance.steer(point, position, dt, pose, self._terms)
         else:
             avoidance.forget()

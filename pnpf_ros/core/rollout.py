@@ -1,7 +1,7 @@
 """Running a model on an ideal arm, which does exactly what it is told."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +56,8 @@ def rollout(
     """
     policy = Policy(model, speed=speed, cycles=cycles, terms=terms)
     moving = callable(obstacles) or callable(frame)
+    if isinstance(obstacles, Iterator):  # it would be empty after the first tick
+        obstacles = list(obstacles)
     obstacles_at = obstacles if callable(obstacles) else lambda _: obstacles
     frame_at = frame if callable(frame) else lambda _: frame
     policy.reset(start, frame_at(0.0))

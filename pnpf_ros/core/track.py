@@ -10,6 +10,7 @@ from pnpf_ros.core.field import FieldWeights, Heads, forward, head_signs
 from pnpf_ros.core.model import Model
 from pnpf_ros.core.ops import MANY, ONE, Array, Number, Vector
 
+TRUE_PAUSE = 0.5  # s; a shorter one is only the hand turning a corner, and may be left out
 # In units of the demonstrations' spread:
 LANE_REACH = 3.0  # a start further away than this says less and less about the way
 LANE_WIDTH = 2.0  # a lane stays this close to the nominal path
@@ -89,7 +90,7 @@ class Track:
     def stretch(self, progress: Number, pauses_only: bool = False) -> Vector:
         """The progress of the stops before and after `progress`, and the pause at the latter."""
         model = self.model
-        chosen = model.pauses > 0 if pauses_only else slice(None)
+        chosen = model.pauses > TRUE_PAUSE if pauses_only else slice(None)
         arcs, pauses = model.arcs[model.stops[chosen]], model.pauses[chosen]
         if not len(arcs):
             return 0.0, math.inf, 0.0

@@ -5,12 +5,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pnpf_ros.core.errors import DemonstrationError
+from pnpf_ros.recordings.cells import is_number
 from pnpf_ros.recordings.joints import natural_order, pick_joints
-from pnpf_ros.recordings.names import PART_NAMES, TIME_NAMES, Column, parse_name
+from pnpf_ros.recordings.names import (
+    PART_NAMES,
+    TIME_NAMES,
+    Column,
+    parse_name,
+    with_pendant_joints,
+)
 from pnpf_ros.recordings.options import ReadSettings, choose, option, words
 
 ROTATIONS = (("qx", "qy", "qz", "qw"), ("rx", "ry", "rz"), ("roll", "pitch", "yaw"))
-OTHER_ANGLES = ("abc", "wpr", ("alpha", "beta", "gamma"), ("phi", "theta", "psi"))
+OTHER_ANGLES = ("abc", "wpr", ("alpha", "beta", "gamma"), ("theta",))
+# Parts of an orientation whose convention is not known: Euler angles, a matrix, a bare quaternion.
+OTHER_TURN = re.compile(r"euler.*|.*[._]euler.*|r_?[0-3][0-3]|q_?[ijk]|w|psi")
 Roles = dict[str, int]  # the column of each role, within one topic
 
 
@@ -44,7 +53,7 @@ def find_layout(header: Sequence[str], first: Sequence[str], settings: ReadSetti
     header = words(settings.columns) or header or _name_by_position(len(first), settings)
     if settings.columns and (len(header) > len(first) or any(first[len(header) :])):
         raise DemonstrationError(f"has {len(first)} columns, but --columns names {len(header)}")
-    columns = [parse_name(text) for text in header]
+    columns = with_pendant_joints([parse_name(text) for text in header])
     names = [column.name for column in columns]
     # `rostopic echo -p` numbers a JointState's positions, and gives the names as cells.
     name_cells = [i for i, name in enumerate(names) if re.fullmatch(r"field\.name\d+", name)]
@@ -65,8 +74,8 @@ def find_layout(header: Sequence[str], first: Sequence[str], settings: ReadSetti
             raise DemonstrationError(f"has more than one column named {names[index]}")
     frame_names = ("frame", "frame_id", "field.header.frame_id", f"{group}/header/frame_id")
     frame = next((names.index(name) for name in frame_names if name in names), None)
-    if layout.space == "joint":
-        frame = None
+    if layout.space == "joint" or (frame is not None and is_number(first[frame])):
+        frame = None  # a number there counts the frames of a camera
     return layout._replace(
         clocks=tuple(clocks),
         frame="base" if group in ("actual", "target") and layout.space != "joint" else "",
@@ -153,13 +162,17 @@ def _cartesian(columns: list[Column], roles: Roles, settings: ReadSettings) -> L
                 f"give {option('quaternion_order', 'xyzw')} or wxyz"
             )
         roles |= {f"q{a}": i for a, i in zip(settings.quaternion_order, numbered, strict=True)}
+    if "rw" in roles:  # with a fourth part, rx, ry and rz are those of a quaternion
+        roles = {re.sub("^r(?=[xyzw]$)", "q", role): index for role, index in roles.items()}
     rotation = next((parts for parts in ROTATIONS if roles.keys() & parts), ())
     if settings.space == "euclidean" or not (rotation or settings.space):
         names = {column.name for column in columns}
-        if not settings.space and any(names.issuperset(angles) for angles in OTHER_ANGLES):
+        if not settings.space and (
+            any(map(names.issuperset, OTHER_ANGLES)) or any(map(OTHER_TURN.fullmatch, names))
+        ):
             raise DemonstrationError(
-                f"its angles' convention is not known; rename them with {option('columns')}, "
-                f"or leave them out with {option('space', 'euclidean')}"
+                "its orientation's convention is not known; rename its columns with "
+                f"{option('columns')}, or leave them out with {option('space', 'euclidean')}"
             )
         wanted: tuple[str, ...] = ("x", "y", "z") if "z" in roles else ("x", "y")
         rotation = ()

@@ -35,13 +35,16 @@ _ROLES = [
     for pattern, role in [
         (_TURN + "([xyzw])", "q{}"),
         (r"(?:(?:orientation|rotation)[./_])?(roll|pitch|yaw)(?:_rad)?", "{}"),
-        (r"(?:r|rotvec)_?([xyz])", "r{}"),
+        (r"(?:r|rotvec)_?([xyzw])", "r{}"),
         (r"(?:(?:p|t|pos|position|translation|point)[./_]?)?([xyz])", "{}"),
         (r"(?:q|quat|quaternion)_?(\d+)", "q#{}"),
         (r"(?:j|joint)_?(\d+)", "joint#{}"),
         (r"x_?(\d+)", "x#{}"),
     ]
 ]
+_PENDANT = dict(
+    zip(("base", "shoulder", "elbow", "wrist1", "wrist2", "wrist3"), JOINTS, strict=True)
+)
 _UR_VECTOR = re.compile(r"(actual|target)_(q|tcp_pose)_([0-5])")
 _JOINT_POSITION = re.compile(r"(?:(/.*)/)?(.+?)[./](?:position|pos)")
 
@@ -86,3 +89,11 @@ def parse_name(text: str) -> Column:
             group = re.sub(r"([./](pose|transform))+$", "", found[1])
             return Column(name, role.format(found[2]), group, unit)
     return Column(name, "", "", unit)
+
+
+def with_pendant_joints(columns: list[Column]) -> list[Column]:
+    """The columns, with the roles of a UR's joints if they have its pendant's names for them."""
+    joints = [_PENDANT.get(column.name.replace("_", "")) for column in columns]
+    if not set(JOINTS[:2]) <= set(joints):
+        return columns
+    return [c._replace(role="=" + j) if j else c for c, j in zip(columns, joints, strict=True)]

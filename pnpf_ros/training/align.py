@@ -5,14 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from pnpf_ros.core.ops import Array
+from pnpf_ros.training.corners import find_corners
 from pnpf_ros.training.curves import interpolate, resample, smooth, unit
 from pnpf_ros.training.strokes import Stroke
 from pnpf_ros.training.warping import dtw_matches
 
-STEP = 0.01  # between the points that DTW matches, as a share of the scale
+STEP = 0.007  # between the points that DTW matches, as a share of the scale
 POINTS = (60, 800)  # so that its cost does not grow with the samples
 HEADING = 0.1  # weight of the direction of travel, which makes corner meet corner
 SMOOTHING = 2.0  # points
+FINE, SAME_CORNER = 0.001, 0.012  # the step at which corners are sought, and how far they may miss
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,29 @@ def align(strokes: list[Stroke], scale: float) -> Alignment:
         warps = smooth(shares, SMOOTHING).T * [[stroke.length] for stroke in strokes]
         alignment = Alignment(strokes, warps)
         reference = resample(alignment.mean(t), count) / scale
-    return alignment
+    return _corner_on_corner(alignment, typical, scale)
+
+
+def _corner_on_corner(alignment: Alignment, typical: Stroke, scale: float) -> Alignment:
+    """Make the corners meet exactly: what DTW leaves between them would blunt their mean."""
+    t, strokes = np.linspace(0.0, 1.0, alignment.warps.shape[1]), alignment.strokes
+    own = next(warp for s, warp in zip(strokes, alignment.warps, strict=True) if s is typical)
+    pins = np.interp(_corner_arcs(typical, scale), own, t)
+    if not len(pins):
+        return alignment
+    warps = []
+    for stroke, warp, arcs in zip(strokes, alignment.warps, alignment.arcs(pins), strict=True):
+        misses = np.append(_corner_arcs(stroke, scale), np.inf) - arcs[:, None]
+        misses = misses[np.arange(len(pins)), abs(misses).argmin(axis=1)]
+        met = abs(misses) < SAME_CORNER * scale
+        shifts = np.interp(t, [0.0, *pins[met], 1.0], [0.0, *misses[met], 0.0])
+        warps.append(np.maximum.accumulate(warp + shifts))
+    return Alignment(strokes, np.array(warps))
+
+
+def _corner_arcs(stroke: Stroke, scale: float) -> Array:
+    arcs = np.arange(0.0, stroke.length, FINE * scale)
+    return arcs[find_corners(stroke.at(arcs), FINE)]
 
 
 def _shifted(curve: Array, reference: Array) -> Array:

@@ -1,5 +1,7 @@
 """Plain operations on polylines `(N, d)`."""
 
+import math
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
@@ -33,3 +35,8 @@ def smooth(curve: Array, sigma: float) -> Array:
     widths = [(pad, pad)] + [(0, 0)] * (curve.ndim - 1)
     padded = np.pad(curve, widths, mode="reflect", reflect_type="odd")
     return gaussian_filter1d(padded, sigma, axis=0)[pad:-pad]
+
+
+def size_of(curve: Array) -> float:
+    """The diagonal of the box round the curve."""
+    return math.hypot(*map(np.ptp, curve.T))

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterable
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,14 @@ from pnpf_ros.core.errors import DemonstrationError
 from pnpf_ros.core.inputs import DT
 from pnpf_ros.core.ops import Array
 from pnpf_ros.core.spaces import make_space
+from pnpf_ros.training.cleaning import without_glitches
+from pnpf_ros.training.curves import size_of
 
 # A radian counts as this share of the motion's size, within these bounds in metres.
 LEVER_SHARE, LEVERS = 0.25, (0.04, 0.25)
 # Less than this is an arm at rest: metres with turns at the shortest lever, and radians.
 MOTIONLESS = {"pose": 0.001, "joint": 0.002, "euclidean": 0.0}
+WRAP = 5.5  # rad; a joint that leaps this far has wrapped
 SCALES = (1e-12, 1e15)  # the weights are single precision
 
 
@@ -32,7 +36,7 @@ def gather(inputs: Any, space: str | None, dt: float | None) -> list[Demonstrati
         raise DemonstrationError(
             f"train takes 1 to {MAX_DEMONSTRATIONS} demonstrations, not {len(items)}"
         )
-    lengths = [len(x.times) if isinstance(x, Demonstration) else _length(x) for x in items]
+    lengths = [len(x.times) if isinstance(x, Demonstration) else length_hint(x) for x in items]
     if sum(lengths) > MAX_SAMPLES:
         raise DemonstrationError(f"{sum(lengths)} samples are more than the limit, {MAX_SAMPLES}")
     demos: list[Demonstration] = []
@@ -61,14 +65,19 @@ def gather(inputs: Any, space: str | None, dt: float | None) -> list[Demonstrati
 def flatten(demos: list[Demonstration]) -> tuple[list[Array], float, float]:
     """The points (N, d) of each demonstration, the lever and the task's scale (see `Model`)."""
     space = demos[0].space
-    size = float(np.median([_size(demo.states[:, :3]) for demo in demos]))
-    lever = float(np.clip(LEVER_SHARE * size, *LEVERS))
-    curves = [np.array(make_space(space, lever).points(d.states), order="F") for d in demos]
+    states = [without_glitches(np.asfortranarray(demo.states)) for demo in demos]
+    lever = float(np.clip(LEVER_SHARE * np.median([size_of(s[:, :3]) for s in states]), *LEVERS))
+    curves = list(map(make_space(space, lever).points, states))
+    if space == "joint":  # some logs wrap their angles
+        curves = [np.unwrap(curve, discont=WRAP, axis=0) for curve in curves]
+        for curve in curves[1:]:
+            apart = curve[0] - curves[0][0]
+            curve -= math.tau * np.round(apart / math.tau) * (abs(apart) > WRAP)
     if space == "pose":  # q and -q are one rotation
         for curve in curves:
             if curve[0, 3:] @ curves[0][0, 3:] < 0:
                 curve[:, 3:] *= -1
-    sizes = [_size(curve) for curve in curves]
+    sizes = [size_of(curve) for curve in curves]
     for demo, moved in zip(demos, sizes, strict=True):
         if moved <= MOTIONLESS[space]:
             raise DemonstrationError(
@@ -77,14 +86,6 @@ def flatten(demos: list[Demonstration]) -> tuple[list[Array], float, float]:
         if not SCALES[0] < moved < SCALES[1]:
             raise DemonstrationError(f"{demo.name} spans {moved:.3g}; give it in another unit")
     return curves, lever, float(np.median(sizes))
-
-
-def _length(item: Any) -> int:
-    return len(item) if hasattr(item, "__len__") else 0
-
-
-def _size(curve: Array) -> float:
-    return math.hypot(*map(np.ptp, curve.T))
 
 
 def _like(demo: Demonstration, first: Demonstration) -> Demonstration:

@@ -3,19 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from pnpf_ros.core.errors import TrainingError
 from pnpf_ros.core.ops import Array
-from pnpf_ros.training.curves import arc_lengths, unit
+from pnpf_ros.training.curves import arc_lengths, size_of, unit
+from pnpf_ros.training.period import REPEATS, STRAYS, find_period
 from pnpf_ros.training.strokes import Stroke
-from pnpf_ros.training.warping import dtw_matches
 
 # Lengths are shares of the task's scale.
 STEP = 0.02  # of the search
-LONGEST = 2500  # steps that the search looks at
-REPEATS = 0.08  # one lap is this close to the next, in the mean,
-STRAYS = 0.25  # and nowhere further than this
+LONGEST = 1500  # steps that the search looks at
 CLOSES = 0.2  # a single lap ends this close to where it began
 MOST_LAPS = 60  # shared between the recordings; more add nothing
 
@@ -40,9 +37,10 @@ def cut_laps(strokes: list[Stroke], scale: float, is_pose: bool) -> list[Stroke]
 
 
 def _laps(stroke: Stroke, scale: float, most: int) -> list[Stroke]:
-    curve = stroke.at(np.arange(0.0, stroke.length, STEP * scale)[:LONGEST]) / scale
-    found = _period(curve)
-    if found is None or found[1] > len(curve) - 3:
+    curve = stroke.at(np.arange(0.0, stroke.length, STEP * scale)[:LONGEST])
+    found = find_period(curve)
+    if found is None:
+        stroke = _without_overlap(stroke, scale)
         gap = float(np.linalg.norm(stroke.points[-1] - stroke.points[0])) / scale
         if gap > CLOSES:
             raise TrainingError(
@@ -51,7 +49,8 @@ def _laps(stroke: Stroke, scale: float, most: int) -> list[Stroke]:
             )
         stroke = _carried_on(stroke, scale)
         return [_closed(stroke, 0.0, stroke.length)]
-    start, period = (STEP * scale * steps for steps in found)
+    start, period = STEP * scale * found.start, STEP * scale * found.lag
+    scale = size_of(curve[found.start : found.start + found.lag])
     laps: list[Stroke] = []
     while len(laps) < most and start + 0.85 * period < stroke.length:
         end = _nearest(stroke, start, start + period, 0.15 * period, scale)
@@ -61,6 +60,13 @@ def _laps(stroke: Stroke, scale: float, most: int) -> list[Stroke]:
         laps.append(_closed(stroke, start, end))
         start = end
     return laps
+
+
+def _without_overlap(stroke: Stroke, scale: float) -> Stroke:
+    """One lap and a little more, cut where it passes its start again."""
+    end = _nearest(stroke, 0.0, 0.9 * stroke.length, 0.1 * stroke.length, scale)
+    arcs = _between(stroke, 0.0, end)
+    return _part(stroke, arcs, stroke.at(arcs))
 
 
 def _carried_on(stroke: Stroke, scale: float) -> Stroke:
@@ -78,33 +84,6 @@ def _carried_on(stroke: Stroke, scale: float) -> Stroke:
         np.append(stroke.clock, stroke.clock[-1] + short * slowness),
         stroke.pauses,
     )
-
-
-def _period(curve: Array) -> tuple[int, int] | None:
-    """The steps before the motion repeats, and in the shortest lap after which it does."""
-    distances = cdist(curve, curve)
-    lags = np.array([distances.diagonal(lag).mean() for lag in range(len(curve))] + [np.inf])
-    dips = (lags[1:-1] <= lags[:-2]) & (lags[1:-1] < lags[2:]) & (lags[1:-1] < 3 * REPEATS)
-    # A first try at the very start, then past what may be the approach to the loop.
-    for lag in (1 + np.flatnonzero(dips)).tolist():
-        for start in range(0, min(lag, max(1, len(curve) - 2 * lag + 1)), max(1, lag // 8)):
-            if _repeats(curve[start:], lag):
-                return start, lag
-    return None
-
-
-def _repeats(curve: Array, lag: int) -> bool:
-    """Whether what follows the first `lag` steps retraces them, as far as it goes."""
-    if lag < 1.0 / STEP or np.linalg.norm(curve[lag] - curve[0]) > CLOSES:
-        return False
-    second = curve[lag : 2 * lag]
-    if len(second) < 3:
-        return True
-    first = curve[: len(second)]
-    headings = [np.hstack([c, 0.05 * unit(np.gradient(c, axis=0))]) for c in (first, second)]
-    match = dtw_matches([(headings[0], headings[1])])[0].round().astype(int)
-    apart = np.linalg.norm(headings[0] - headings[1][match], axis=1)
-    return bool(apart.mean() < REPEATS and apart.max() < STRAYS)
 
 
 def _nearest(stroke: Stroke, like: float, around: float, reach: float, scale: float) -> float:

@@ -4,19 +4,18 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, median_filter
 
 from pnpf_ros.core.ops import Array
+from pnpf_ros.training.corners import find_corners
 from pnpf_ros.training.curves import arc_lengths, interpolate, smooth
 
 # Lengths are shares of the task's scale.
 CELL = 0.007
 CELLS = (60, 4000)
-FINE = 4  # points a cell, while corners are sought
-LEG = 0.012  # a corner turns within this length on either side,
-CORNER = 1 - np.cos(np.radians(50 / 2))  # by at least 50 degrees
+FINE = 8  # points a cell, while corners are sought
 SMOOTHING = 0.012  # between corners
-SAME_PAUSE = 0.04  # pauses this close to each other, or to a corner, are at one place
+SAME_PAUSE = 0.015  # pauses this close to each other, or to a corner, are at one place,
+SPREAD_PAUSE = 12  # and so are those of different strokes that are this many times as far apart
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def cut(
     if periodic:  # with a lap on either side, the seam is a place like any other
         curve = np.vstack([curve[:-1], curve[:-1], curve])
     shift = last * periodic
-    found = _corners(curve, max(2, round(LEG * per_scale))) if corners else np.zeros(0, dtype=int)
+    found = find_corners(curve, 1 / per_scale) if corners else np.zeros(0, dtype=int)
     for first, final in zip([0, *found], [*found, len(curve) - 1], strict=True):
         piece = curve[first : final + 1]
         once = smooth(piece, SMOOTHING * per_scale)
@@ -78,30 +77,31 @@ def cut(
     )
 
 
-def _corners(curve: Array, leg: int) -> Array:
-    """Indices where the chord across two legs is shortest, and much shorter than nearby."""
-    folds = np.zeros(len(curve))
-    step = np.median(np.diff(arc_lengths(curve)))
-    chords = np.linalg.norm(curve[2 * leg :] - curve[: -2 * leg], axis=1)
-    folds[leg:-leg] = 1 - chords / (2 * leg * step)
-    sharp = (folds > CORNER) & (folds > 2 * median_filter(folds, 6 * leg + 1))
-    peaks = np.flatnonzero(sharp & (folds == maximum_filter1d(folds, 2 * leg + 1)))
-    return peaks[np.diff(peaks, prepend=0) > leg]
-
-
 def _add_pauses(
     stops: dict[int, float], places: Array, strokes: int, same: float, last: int, periodic: bool
 ) -> None:
-    """Add each pause that at least half of the strokes make, with its median length."""
+    """Add each pause that at least half of the strokes make, and not just one of several."""
     if periodic:  # just after the seam is just before it
-        places[places[:, 0] < same, 0] = last
-    places = places[places[:, 0].argsort()]
-    for group in np.split(places, np.flatnonzero(np.diff(places[:, 0]) > same) + 1):
+        places[places[:, 0] < 2 * same, 0] = last
+    for group in _groups(places[places[:, 0].argsort()], same):
         seconds = np.bincount(group[:, 2].astype(int), group[:, 1])
-        if 2 * np.count_nonzero(seconds) < strokes:
+        if np.count_nonzero(seconds) < max(strokes / 2, min(strokes, 2)):
             continue
         middle = round(np.average(group[:, 0], weights=group[:, 1]))
         corner = min(stops, key=lambda index: abs(index - middle), default=-np.inf)
-        index = int(corner) if abs(corner - middle) < same / 2 else middle
+        index = int(corner) if abs(corner - middle) < same else middle
         if 0 < index < last + periodic:
             stops[index] = stops.get(index, 0.0) + float(np.median(seconds[seconds > 0]))
+
+
+def _groups(places: Array, same: float) -> list[Array]:
+    """Sorted pauses (P, 3), grouped into those that the strokes have in common."""
+    gaps = np.diff(places[:, 0])
+    cuts = set(np.flatnonzero(gaps > same) + 1)
+    for cut in sorted(cuts, key=lambda cut: gaps[cut - 1]):
+        first = max((c for c in cuts if c < cut), default=0)
+        final = min((c for c in cuts if c > cut), default=len(places))
+        shared = np.intersect1d(places[first:cut, 2], places[cut:final, 2])
+        if gaps[cut - 1] < SPREAD_PAUSE * same and not len(shared):
+            cuts.remove(cut)
+    return np.split(places, sorted(cuts))

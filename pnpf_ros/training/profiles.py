@@ -10,6 +10,7 @@ from pnpf_ros.training.nominal import Nominal
 # Lengths are shares of the task's scale.
 SMOOTHING = 0.012
 SLOWEST = 0.01  # of the mean speed
+FASTEST = 3.0  # times the speed that holds 98% of the time: more is a jump of the sensor
 LEAST_SPREAD = 0.003
 RIDGE = 1.5  # times the variance of the starts,
 VAGUE = 0.02  # plus the square of this: starts that differ by less say little about the way
@@ -21,10 +22,16 @@ def paces(nominal: Nominal, clock: Array, scale: float, periodic: bool) -> Array
     """(K,) the speed in each cell, from `clock` (K + 1,): seconds of motion up to each point."""
     arcs = arc_lengths(nominal.points)
     lengths = np.diff(arcs)
-    seconds = _blur(np.diff(clock), arcs, SMOOTHING * scale, periodic)
-    mean = arcs[-1] / clock[-1]
-    pace = _blur(lengths, arcs, SMOOTHING * scale, periodic) / np.maximum(seconds, 1e-300)
-    return np.clip(pace, SLOWEST * mean, mean / SLOWEST)
+    mean, sigma = arcs[-1] / clock[-1], SMOOTHING * scale / arcs[-1] * len(lengths)
+    mode = "wrap" if periodic and not len(nominal.stops) else "reflect"
+    # Each stretch between stops by itself: the way out may be much quicker than the way in.
+    pieces = np.split(np.column_stack([lengths, np.diff(clock)]), nominal.stops)
+    blurred = np.vstack([gaussian_filter1d(p, sigma, axis=0, mode=mode) for p in pieces if len(p)])
+    pace = blurred[:, 0] / np.maximum(blurred[:, 1], 1e-300)
+    usual_top = np.percentile(
+        pace[np.searchsorted(clock[1:-1], np.linspace(0, clock[-1], 500))], 98
+    )
+    return np.clip(pace, SLOWEST * mean, FASTEST * usual_top)
 
 
 def spreads(offsets: Array, scale: float) -> Array:
@@ -49,8 +56,3 @@ def lanes(nominal: Nominal, offsets: Array, scale: float) -> Array:
         fading[:, None, None] * identity + learned, LANE_SMOOTHING * scale / arcs[-1] * len(left)
     )
     return (maps * np.minimum(1.0, left / CLOSING)[:, None, None]).astype(np.float32)
-
-
-def _blur(values: Array, arcs: Array, length: float, periodic: bool) -> Array:
-    sigma = length / arcs[-1] * len(values)
-    return gaussian_filter1d(values, sigma, mode="wrap" if periodic else "reflect")

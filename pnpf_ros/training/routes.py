@@ -9,9 +9,11 @@ from pnpf_ros.training.strokes import Stroke
 from pnpf_ros.training.warping import frechet_distances
 
 # A gap is a Fréchet distance between neighbours, as a share of the task's scale.
-NARROW = 0.1  # a gap this narrow never divides routes. A wider one does
-UNUSUAL = 4.0  # if it is this many times the usual gap,
-BULGE, BULGE_WIDTH = 2.5, 0.2  # or this many times the usual gap at the ends, and this wide,
+# It divides routes if it is wider than the square root of the next narrower gap: three times that
+# gap among loose demonstrations, ten times among tight ones. Few gaps say little, and count wider.
+NARROW, DOUBT = 0.05, 0.02
+# It does so too if it is this many times the usual gap at the ends, and this wide,
+BULGE, BULGE_WIDTH = 2.5, 0.2
 WIDE = (0.33, 0.45)  # or this wide: with up to three demonstrations, and with more
 LANDMARKS = 16  # each demonstration is compared with this many, which keeps the cost linear
 
@@ -43,12 +45,15 @@ def check_one_route(strokes: list[Stroke], scale: float) -> None:
 
 def _limit(strokes: list[Stroke], tree: Array, scale: float) -> float:
     """The widest gap that the demonstrator's own variation explains."""
-    others = np.sort(tree[tree > 0])[:-1]
-    usual = np.median(others) if len(others) else np.inf
+    gaps = np.sort(tree[tree > 0])
+    below = np.arange(1, len(gaps))
+    limits = np.sqrt(gaps[:-1] + DOUBT / below**2)
+    # At least half the gaps must be those within a route.
+    unusual = limits[(gaps[1:] > limits) & (2 * below >= len(gaps))].min(initial=np.inf)
     ends = np.array([stroke.points[[0, -1]] for stroke in strokes]) / scale
     rows, columns = tree.nonzero()
     at_ends = np.median(np.linalg.norm(ends[rows] - ends[columns], axis=2).max(axis=1))
-    limit = min(UNUSUAL * usual, max(BULGE * at_ends, BULGE_WIDTH))
+    limit = min(unusual, max(BULGE * at_ends, BULGE_WIDTH))
     return float(np.clip(limit, NARROW, WIDE[len(strokes) > 3]))
 
 

@@ -1,16 +1,20 @@
 """`train`: from demonstrations to a model that has been seen to do its task."""
 
+import statistics
 from collections.abc import Callable
 from typing import Any
 
+from pnpf_ros.core.demonstration import Demonstration
 from pnpf_ros.core.errors import TrainingError, require
 from pnpf_ros.core.model import Model
+from pnpf_ros.core.ops import Array
 from pnpf_ros.core.train_settings import TrainSettings
 from pnpf_ros.training.align import align
+from pnpf_ros.training.curves import size_of
 from pnpf_ros.training.inputs import flatten, gather
 from pnpf_ros.training.laps import cut_laps
 from pnpf_ros.training.routes import check_one_route
-from pnpf_ros.training.strokes import make_stroke
+from pnpf_ros.training.strokes import Stroke, make_stroke
 from pnpf_ros.training.verify import verify
 
 # The share of the work that is done when each stage begins and ends.
@@ -59,12 +63,11 @@ def train(
     chosen = TrainSettings.from_mapping(settings)
     demos = gather(demonstrations, space, dt)
     curves, lever, scale = flatten(demos)
-    report, strokes = stage("cleaning"), []
-    for demo, curve in zip(demos, curves, strict=True):
-        strokes.append(make_stroke(demo.name, demo.times, curve, scale, LAPS**chosen.periodic))
-        report(len(strokes) / len(demos))
-    if chosen.periodic:
-        strokes = cut_laps(strokes, scale, demos[0].space == "pose")
+    strokes = _strokes(demos, curves, scale, chosen.periodic, stage("cleaning"))
+    if chosen.periodic:  # the task's size is that of a lap, without the way to it and back
+        whole, scale = scale, statistics.median(size_of(lap.points) for lap in strokes)
+        if scale < 0.7 * whole:
+            strokes = _strokes(demos, curves, scale, True, lambda _: None)
     longest = max(strokes, key=lambda stroke: stroke.length)
     if longest.length > LONGEST * scale:
         raise TrainingError(
@@ -85,3 +88,17 @@ def train(
         verify(model)
     report(1.0)
     return model
+
+
+def _strokes(
+    demos: list[Demonstration],
+    curves: list[Array],
+    scale: float,
+    periodic: bool,
+    report: Callable[[float], None],
+) -> list[Stroke]:
+    strokes = []
+    for demo, curve in zip(demos, curves, strict=True):
+        strokes.append(make_stroke(demo.name, demo.times, curve, scale, LAPS if periodic else 1))
+        report(len(strokes) / len(demos))
+    return cut_laps(strokes, scale, demos[0].space == "pose") if periodic else strokes

@@ -1,0 +1,118 @@
+"""Taking out of raw samples what the sensor and a resting hand put in, and nothing else."""
+
+import math
+
+import numpy as np
+from scipy.ndimage import find_objects, label, maximum_filter1d, median_filter, minimum_filter1d
+
+from pnpf_ros.core.ops import Array
+from pnpf_ros.training.curves import arc_lengths, interpolate, size_of, smooth
+
+# Lengths are shares of the task's scale.
+SPIKE, SPIKE_STEPS = 0.02, 8.0  # a glitch is this far out, and this many of the steps near it
+LEAP, LEAP_SPEED = 0.2, 20.0  # one this far, and this many times the usual speed, is refused
+QUIET = 0.0003  # noise is smoothed down to this
+REST, REST_TIME = 0.012, 0.8  # a hand at rest stays within this for at least these seconds,
+TREMBLING = 3.0  # and its path there is this many times as long as it is wide
+
+
+def without_glitches(curve: Array) -> Array:
+    """The curve (N, d), with up to seven samples in a row that leap out and back put in line."""
+    steps = np.linalg.norm(np.diff(curve, axis=0), axis=1)
+    middle = np.percentile(curve[:: 1 + len(curve) // 2000], [2, 98], axis=0)
+    least = SPIKE * math.dist(*middle)
+    if len(curve) < 30 or steps.max() <= least:
+        return curve
+    medians = median_filter(curve, (15, 1), mode="mirror")
+    usual = median_filter(np.append(steps, steps[-1]), 31, mode="mirror")
+    usual = np.maximum(usual, np.percentile(steps[steps > 0], 75))
+    leaps = np.linalg.norm(curve - medians, axis=1) > np.maximum(least, SPIKE_STEPS * usual)
+    return np.where(leaps[:, None], medians, curve)
+
+
+def without_repeats(times: Array, curve: Array) -> tuple[Array, Array]:
+    """One sample for each value of a slow sensor in a fast log. A longer hold stays a hold."""
+    firsts = np.flatnonzero(np.append(True, np.diff(curve, axis=0).any(axis=1)))
+    runs = np.diff(firsts, append=len(curve))
+    usual = int(np.median(runs))
+    if usual < 2 or len(runs) < 10:
+        return times, curve
+    kept = np.union1d(firsts, (firsts + runs - usual)[runs > 2 * usual])
+    return times[kept], curve[kept]
+
+
+def first_leap(times: Array, curve: Array, scale: float) -> float | None:
+    """When the curve first leaps further than a hand can move, if it does."""
+    steps = np.linalg.norm(np.diff(curve, axis=0), axis=1)
+    speeds = steps / np.diff(times)
+    leaps = (steps > LEAP * scale) & (speeds > LEAP_SPEED * np.percentile(speeds[steps > 0], 75))
+    return float(times[leaps.argmax()] - times[0]) if leaps.any() else None
+
+
+def without_idle_ends(times: Array, curve: Array, idle: float) -> tuple[Array, Array]:
+    """Without the samples at either end that stay within `idle` of it."""
+    left = np.linalg.norm(curve - curve[0], axis=1) > idle
+    away = np.linalg.norm(curve - curve[-1], axis=1) > idle
+    first, last = max(left.argmax() - 1, 0), len(curve) - away[::-1].argmax() + 1
+    if last - first < 3:
+        return times, curve
+    kept = curve[first:last].copy()
+    kept[[0, -1]] = curve[[0, -1]]
+    return times[first:last], kept
+
+
+def at_even_rate(times: Array, curve: Array, most: int) -> tuple[Array, Array]:
+    """At an even rate, and averaged down to fewer than twice `most` samples."""
+    typical = round((times[-1] - times[0]) / np.median(np.diff(times))) + 1
+    even = np.linspace(times[0], times[-1], min(max(typical, 2), max(len(times), most)))
+    curve, block = interpolate(even, times, curve), len(even) // most
+    if block < 2:
+        return even, curve
+    count = len(even) // block
+    means = curve[: count * block].reshape(count, block, -1).mean(axis=1)
+    means[[0, -1]] = curve[[0, -1]]
+    return even[: count * block : block], means
+
+
+def denoised(curve: Array, scale: float) -> tuple[Array, float]:
+    """Smoothed no more than the noise calls for, so clean corners stay; and the noise left."""
+    if len(curve) < 30:
+        return curve, 0.0
+    # The sixth difference of a smooth motion is about zero, and that of unit noise is 30.
+    noise = float(np.median(np.linalg.norm(np.diff(curve, 6, axis=0), axis=1))) / 30
+    sigma = min(0.3 * (noise / (QUIET * scale)) ** 2, len(curve) / 50)
+    while sigma > 0.5:
+        anchored, count = curve.copy(), int(3 * sigma) + 2
+        for end, samples in ((0, curve[:count]), (-1, curve[: -count - 1 : -1])):
+            anchored[end] = np.polyfit(np.arange(count), samples, 1)[1]
+        smoothed = smooth(anchored, sigma)
+        if np.linalg.norm(smoothed - curve, axis=1).mean() < 1.5 * noise:
+            return smoothed, noise / math.sqrt(3.5 * sigma)
+        sigma /= 1.5
+    return curve, 0.0
+
+
+def steadied(curve: Array, dt: float, scale: float) -> Array:
+    """The curve, sampled every `dt` s, held still where a resting hand trembled or drifted."""
+    width, curve = max(3, round(REST_TIME / dt)), curve.copy()
+    ranges = maximum_filter1d(curve, width, axis=0) - minimum_filter1d(curve, width, axis=0)
+    ranges = np.linalg.norm(ranges, axis=1) / (REST * scale)
+    # Before and after the task, where nothing can be lost, a rest may be twice as wide.
+    runs = label(ranges < 2)[0]
+    idle = np.isin(runs, runs[[0, -1]]) & (runs > 0)
+    for (run,) in find_objects(label(maximum_filter1d((ranges < 1) | idle, width))[0]):
+        centre = np.median(curve[run], axis=0)
+        apart = np.linalg.norm(curve[run] - centre, axis=1)
+        within = np.flatnonzero(apart <= 1.5 * np.percentile(apart, 60))
+        rest = curve[run][within[0] : within[-1] + 1]
+        size = size_of(rest)
+        if size < 4 * REST * scale and arc_lengths(rest)[-1] > TREMBLING * size:
+            ramp = min(0.1 * width / len(rest), 0.3)
+            knots, corners = np.array([0, ramp, 1 - ramp, 1]), [rest[0], centre, centre, rest[-1]]
+            # At either end of the recording, the motion begins or ends where the hand stayed.
+            if run.start == 0:
+                curve[: within[0]] = corners[0] = centre
+            if run.stop == len(curve):
+                curve[run.start + within[-1] :] = corners[-1] = centre
+            rest[:] = interpolate(np.linspace(0, 1, len(rest)), knots, np.array(corners))
+    return curve
