@@ -74,7 +74,7 @@ def _obstacle_rows(model: Model) -> Iterator[list[object]]:
     low, high = model.path[:, :2].min(axis=0), model.path[:, :2].max(axis=0)
     centres = [model.path[len(model.path) // 2, :2], *rng.uniform(low, high, (max(OBSTACLES), 2))]
     for count in OBSTACLES:
-        times = _step_times(model, [Column(c, 0.01 * model.extent) for c in centres[:count]])
+        times = _step_times(model, [Column(tuple(c), 0.01 * model.extent) for c in centres[:count]])
         yield [count, *(f"{1e6 * x:,.0f} µs" for x in np.percentile(times, [50, 99, 100]))]
 
 

@@ -2,16 +2,17 @@
 
 import argparse
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from pnpf_ros.benchmarks import baselines, timing
 from pnpf_ros.benchmarks.tables import count, print_table
 from pnpf_ros.core.assets import asset
+from pnpf_ros.core.errors import require
 from pnpf_ros.core.model import Model, load
 from pnpf_ros.core.policy import Policy
-from pnpf_ros.core.rollout import rollout, rollout_many
+from pnpf_ros.core.rollout import Rollout, rollout, rollout_many
 
 DT = 0.002
 STARTS, LOOPED = 1000, 100
@@ -19,8 +20,8 @@ REPEATS = 9
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seconds", type=count, default=60, help="at 500 Hz (default: 60)")
-    parser.add_argument("--minutes", type=float, default=0.0, help="at 50 Hz, such as 30")
+    parser.add_argument("--seconds", type=count, default=15, help="at 500 Hz (default: 15)")
+    parser.add_argument("--minutes", type=float, default=0.25, help="at 50 Hz (default: 0.25)")
     parser.add_argument("--no-ros", action="store_true", help="leave out the rows that run nodes")
 
 
@@ -31,18 +32,28 @@ def run(args: argparse.Namespace) -> int:
 
 def _rows(args: argparse.Namespace) -> Iterator[list[object]]:
     model = load(asset("models", "knotting.npz"))
-    yield from _step_rows(model)
+    path = rollout(model, model.start, DT)
+    yield from _step_rows(model, path)
+    if not args.no_ros:
+        require("rclpy", "standalone")
+        from pnpf_ros.benchmarks import node
+
+        ticks = node.tick_times(obstacles=10)
+        dmp = timing.in_turn([baselines.cartesian_dmp(path)], len(path.times) - 1)
+        what = "The node's whole tick among ten obstacles, against CartesianDMP"
+        yield _row(what, (np.median(ticks), np.median(dmp)), "µs", "at most 3")
+        yield from node.rows(args.seconds, args.minutes)
     yield from _training_rows()
     yield _rollout_row(model)
     pair = (("-m", "pnpf_ros", "--help"), ("-c", "import numpy"))
     seconds = np.median(
         [[timing.command(*words) for words in pair] for _ in range(REPEATS)], axis=0
     )
-    yield _row("`pnpf --help`, against importing NumPy", *seconds, "ms", "at most 2")
+    yield _row("`pnpf --help`, against importing NumPy", seconds, "ms", "at most 2")
 
 
-def _step_rows(model: Model) -> Iterator[list[object]]:
-    path, policy = rollout(model, model.start, DT), Policy(model)
+def _step_rows(model: Model, path: Rollout) -> Iterator[list[object]]:
+    policy = Policy(model)
     # With a sensor's noise, which costs the phase update more than a perfect state does.
     states = path.states + np.random.default_rng(0).normal(0, 2e-5, path.states.shape)
     ours, dmp, autograd = timing.in_turn(
@@ -55,16 +66,16 @@ def _step_rows(model: Model) -> Iterator[list[object]]:
     )
     for name, share in (("median", 50), ("p99", 99)):
         pair = np.percentile([ours, dmp], share, axis=1)
-        yield _row(f"`Policy.step` against CartesianDMP, {name}", *pair, "µs", "at most 0.5")
+        yield _row(f"`Policy.step` against CartesianDMP, {name}", pair, "µs", "at most 0.5")
     pair = np.median([ours, autograd], axis=1)
-    yield _row("`Policy.step` against its fields under autograd", *pair, "µs", "at most 0.33")
+    yield _row("`Policy.step` against its fields under autograd", pair, "µs", "at most 0.33")
 
 
 def _training_rows() -> Iterator[list[object]]:
     setup = "from pnpf_ros.sim.tasks import knotting; demos = knotting()"
     seconds, memory = timing.script(setup, "import pnpf_ros; pnpf_ros.train(demos)")
     what = "Training on six pose demonstrations, imports included, against CONDOR's schedule"
-    yield _row(what, seconds, baselines.condor_seconds(), "s", "at most 0.033")
+    yield _row(what, (seconds, baselines.condor_seconds()), "s", "at most 0.033")
     yield ["Its peak memory", f"{memory:.0f} MB", "", "", "under 1 GB"]
 
 
@@ -78,10 +89,11 @@ def _rollout_row(model: Model) -> list[object]:
         rollout(model, start)
     loop = (time.perf_counter() - between) * STARTS / LOOPED
     what = f"Rollouts from {STARTS:,} starts, against a loop (timed on {LOOPED})"
-    return _row(what, between - began, loop, "s", "at most 0.05")
+    return _row(what, (between - began, loop), "s", "at most 0.05")
 
 
-def _row(what: str, ours: float, baseline: float, unit: str, target: str) -> list[object]:
+def _row(what: str, seconds: Iterable[float], unit: str, target: str) -> list[object]:
+    ours, baseline = seconds
     factor = {"s": 1.0, "ms": 1e3, "µs": 1e6}[unit]
     shown = (f"{factor * x:.{1 if factor * x < 100 else 0}f} {unit}" for x in (ours, baseline))
     return [what, *shown, f"{ours / baseline:.2g}", target]

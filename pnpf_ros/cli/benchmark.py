@@ -3,6 +3,8 @@
 import argparse
 from importlib import import_module
 
+from pnpf_ros.core.errors import require
+
 BENCHMARKS = {
     "accuracy": "match to unseen demonstrations of LASA, LAIR and RoboTasks9",
     "stability": "the paper's sweep over phases and perturbed states",
@@ -16,16 +18,25 @@ BENCHMARKS = {
     "faults": "how soon the arm stops when a process or a link fails",
     "robot": "the paper's robot experiments, through the running nodes",
 }
+WITH_NODES = ("node", "faults", "robot")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.epilog = "\n".join(f"  {name:10} {summary}" for name, summary in BENCHMARKS.items())
-    parser.add_argument("name", choices=list(BENCHMARKS), metavar="NAME", help="one of those below")
+    parser.set_defaults(usage=parser.format_help)
+    parser.add_argument(
+        "name", nargs="?", choices=list(BENCHMARKS), metavar="NAME", help="one of those below"
+    )
     parser.add_argument("flags", nargs=argparse.REMAINDER, help="its own; see NAME --help")
 
 
 def run(args: argparse.Namespace) -> int:
+    if not args.name:
+        print(args.usage())
+        return 2
+    if args.name in WITH_NODES:
+        require("rclpy", "standalone")
     benchmark = import_module(f"pnpf_ros.benchmarks.{args.name}")
     parser = argparse.ArgumentParser(f"pnpf benchmark {args.name}", description=benchmark.__doc__)
     benchmark.add_arguments(parser)

@@ -4,6 +4,7 @@ A repulsive potential alone neither guarantees clearance nor gets past an obstac
 """
 
 import copy
+import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -166,7 +167,7 @@ class Avoidance:
     def _outdated(self, position: Array) -> bool:
         """Whether the obstacles, the task's frame or the arm have moved off the plan."""
         scene, end, progress = self._planned_for
-        shift = np.linalg.norm(self._outward(self._centre(progress)[: self._axes]) - end)
+        shift = math.dist(self._outward(self._centre(progress)[: self._axes]), end)
         waypoint = self._way[0]
         return bool(
             max(self.scene.drift_from(scene), shift) > 0.5 * self._margin

@@ -36,7 +36,9 @@ def find_period(curve: Array) -> Period | None:
     lags = np.arange(SHORTEST - 1, math.ceil(len(curve) / (1 + OVERLAP)) + 1)
     if len(lags) < 3:
         return None
-    costs, starts = np.array([_best_window(distances.diagonal(lag), lag) for lag in lags]).T
+    costs, starts = np.array(
+        [_best_window(distances.diagonal(lag), lag) for lag in lags.tolist()]
+    ).T
     dips = 1 + np.flatnonzero((costs[1:-1] <= costs[:-2]) & (costs[1:-1] < costs[2:]))
     tried = (_try(curve, distances, int(starts[i]), int(lags[i]), costs[i]) for i in dips)
     found = [period for period in tried if period and period.span > COVERS * len(curve)]
