@@ -18,6 +18,16 @@
         <transport_id>loopback</transport_id>
       </userTransports>
       <builtin>
+        <!-- Nodes that start together can miss each other, and would then wait 3 s. -->
+        <discovery_config>
+          <initialAnnouncements>
+            <count>60</count>
+            <period>
+              <sec>0</sec>
+              <nanosec>50000000</nanosec>
+            </period>
+          </initialAnnouncements>
+        </discovery_config>
         <!-- With a unicast locator given, none is made for multicast. -->
         <metatrafficUnicastLocatorList>
           <locator>
