@@ -5,7 +5,6 @@ when each phase was sent. Jitter is how far the time between two ticks is from t
 """
 
 import argparse
-import statistics
 import sys
 import time
 from collections.abc import Iterator
@@ -72,8 +71,9 @@ def rows(seconds: float, minutes: float) -> Iterator[list[Any]]:
         yield [f"Memory in {over} (MB)", max(long.memory), "", "", "under 150"]
         yield ["Its growth after the first tenth (MB)", growth, "", "", "flat"]
     starts = [(start_time(bare=False), start_time(bare=True)) for _ in range(5)]
-    launch, baseline = map(statistics.median, zip(*starts, strict=True))
-    yield _ratio("`pnpf launch knotting` to the first motion (s)", launch, baseline, 3)
+    # The best of five, because ROS often takes 3 s to show a new node to this observer.
+    launch, baseline = map(min, zip(*starts, strict=True))
+    yield _ratio("`pnpf launch knotting` to the first motion, best of 5 (s)", launch, baseline, 3)
 
 
 def measure(rate: float, seconds: float, bare: bool = False) -> Load:
