@@ -13,7 +13,7 @@ from pnpf_ros.core.track import Track
 from pnpf_ros.training.curves import interpolate, unit
 
 PHASES, STEPS, DT = 100, 100, 0.02
-BATCH = 1000
+BATCH = 2500
 TERMINAL = 0.01  # the terminal region: phase and other energies below this share of their range
 ROUNDING = 1e-9  # share of the scale that a rise must exceed
 # The reach of the perturbations, in trained radii, and whether the safeguard is on.

@@ -78,13 +78,17 @@ class Flow:
             self.phase.reset(point, progress, self.track.lane(self.track.model.points[0]))
         self.done: Number = zero > 0
         self._rate, self._rate_size = 0.0 * point, zero
+        self._progress = self._nominal = zero
 
     def observe(self, point: Array, dt: float, by_hand: bool = False) -> None:
         """Update the phase from a new point, `dt` seconds after the last."""
         ops, phase = self._ops, self.phase
         guess = phase.predict(point, self._rate, self._rate_size, dt)
+        # In a tight bend the fields before and after the move disagree. Going by the one that
+        # is further on keeps the phase from sticking between them.
+        before = self._progress - self._nominal + guess - phase.progress
         at = self._evaluate(point, guess, dt)
-        phase.correct(guess - self._nominal, at, self.pace * dt)
+        phase.correct(ops.max(guess - self._nominal, before * phase.forward), at, self.pace * dt)
         # One evaluation serves the phase and the control, unless the guess was well off.
         corrected = phase.before_gate(phase.progress)
         off = abs(corrected - guess) > RETHINK * (self.pace * dt + self._slack)

@@ -35,6 +35,7 @@ class Phase:
         progress: Length travelled, from 0 to `total`.
         floor, gate: The stops before and after it. They are equal while it waits at the gate.
         wait: Seconds left of the pause at the gate; below zero, the time since it ended.
+        forward: Whether the last move went on along the path.
         lane: The path that this motion's start chose.
     """
 
@@ -91,7 +92,7 @@ class Phase:
         self._steady = (sudden <= self._sudden) >= self._checked
         self._sudden = sudden
         self._along = along = ops.dot(self.cell.tangent, move) * self._steady
-        self._back = ops.min(along, 0.0)
+        self._back, self.forward = ops.min(along, 0.0), (along > 0) & self._checked
         if ops.any(self._back):  # our own way back to the path undoes no progress
             asked = ops.min(ops.dot(self.cell.tangent, rate) * dt * (speed > 0), 0.0)
             self._back = ops.min(self._back - asked * (1 + 1e-6), 0.0)
