@@ -172,12 +172,20 @@ def test_a_second_guard_stops_the_run_and_is_named(ros):
     assert ros.status["state"] == "stopped" and not ros.call(topics.START).success
 
 
-def test_a_second_launch_stops_the_first_and_neither_starts(ros, tape):
+def test_two_launches_that_see_each_other_both_stop_and_refuse_to_start(ros, tape):
     ros.launch("wiping", cycles=0)
     tape.until_moving()
     ros.launch("knotting")
-    ros.until_state("stopped")
-    ros.until_state("waiting", "another controller")
+    # Discovery is not mutual at once, so the second may have begun before it sees the first.
+    for task in ("wiping", "knotting"):
+        ros.until(
+            lambda task=task: (
+                ros.status.get("model", "").endswith(f"{task}.npz")
+                and "another controller" in ros.status["missing"]
+                and ros.status["state"] in ("waiting", "stopped")
+            ),
+            f"{task} to notice the other",
+        )
     began = time.time()
     assert not ros.call(topics.START).success
     tape.assert_stopped(began)

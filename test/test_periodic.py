@@ -68,7 +68,8 @@ def test_ten_laps_of_the_public_wiping_loop():
             learn(task.arrays, task.space, task.dt, periodic=True), 10
         )
         assert laps == pytest.approx(10, abs=0.1)
-        assert max(drift, closing) < 0.002
+        assert closing < 0.001
+        assert drift < 0.003  # steps of 7 mm cut a tight bend differently in each lap
 
 
 def test_the_phase_runs_from_cycles_to_zero_without_a_step_at_the_seam():
