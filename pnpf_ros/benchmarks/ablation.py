@@ -65,8 +65,9 @@ def _miss(name: str, paper_only: bool) -> str:
 
 def _pour(paper_only: bool) -> str:
     model = _model("pouring", paper_only)
-    tilts = rollout(model, model.start).states[:, 5]
-    return f"{0.02 * np.count_nonzero(tilts > model.path[:, 5].max() - 0.02):.1f} s"
+    path = rollout(model, model.start)
+    tipped = path.states[:, 5] > model.path[:, 5].max() - 0.02
+    return f"{0.02 * tipped.sum():.1f} s" if path.done else "stalls there"
 
 
 def _insertion(paper_only: bool) -> str:
