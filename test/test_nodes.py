@@ -38,7 +38,7 @@ def test_a_run_reports_itself_and_obeys_the_verbs(ros):
     phases, twists = ros.listen(Float64, topics.PHASE), ros.listen(TwistStamped, topics.TWIST)
     diagnostics = ros.listen(DiagnosticArray, topics.DIAGNOSTICS)
     ros.launch("knotting", tf_prefix="left_")
-    ros.until(lambda: phases and phases[-1][1].data < 0.93 and twists and diagnostics)
+    ros.until(lambda: phases and phases[-1][1].data < 0.93 and twists[20:] and diagnostics)
     stamps = [seconds(message.header.stamp) for _, message in twists]
     assert np.median(np.diff(stamps)) == pytest.approx(0.02, abs=0.002)
     assert stamps[-1] == pytest.approx(1e-9 * ros.node.get_clock().now().nanoseconds, abs=1.0)
