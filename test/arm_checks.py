@@ -1,21 +1,13 @@
 """A run in simulated time, and what must hold for every one."""
 
-import functools
-
 import numpy as np
+from shapes import shipped
 
-from pnpf_ros.core.assets import asset
-from pnpf_ros.core.model import load
 from pnpf_ros.core.rotations import compose, invert
 from pnpf_ros.robot.settings import ArmSettings, LimitSettings, RunSettings
 from pnpf_ros.sim.loop import ClosedLoop
 
 HARDWARE = ArmSettings(robot="rtde")
-
-
-@functools.cache
-def shipped(name):
-    return load(asset("models", f"{name}.npz"))
 
 
 def on_hardware(

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from arm_checks import shipped
+from shapes import shipped
 
 from pnpf_ros.cli.main import main
 from pnpf_ros.core.assets import asset

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from arm_checks import finish, shipped
+from arm_checks import finish
+from shapes import shipped
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 

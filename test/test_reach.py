@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from arm_checks import assert_within_limits, finish, on_hardware, positions, shipped
+from arm_checks import assert_within_limits, finish, on_hardware, positions
+from shapes import shipped
 
 import pnpf_ros
 from pnpf_ros.core.rotations import compose, invert

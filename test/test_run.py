@@ -11,11 +11,11 @@ from arm_checks import (
     finish,
     on_hardware,
     positions,
-    shipped,
     under_way,
     wait,
 )
 from scipy.spatial import cKDTree
+from shapes import shipped
 
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.obstacles import Sphere

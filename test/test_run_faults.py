@@ -11,10 +11,10 @@ from arm_checks import (
     finish,
     on_hardware,
     positions,
-    shipped,
     under_way,
     wait,
 )
+from shapes import shipped
 
 from pnpf_ros.core.policy import Policy
 from pnpf_ros.robot.guard import Guard
