@@ -78,7 +78,7 @@ class SceneInput:
     Attributes:
         frame: `T_base_task` (7,), or None while none is known.
         frame_time: When the frame last came on /pnpf/task_frame; None if it is fixed or simulated.
-        obstacles: In `base`, in a stable order.
+        obstacles: In `base`.
     """
 
     def __init__(self, node: Shell) -> None:

@@ -29,7 +29,7 @@ class Observation(NamedTuple):
         safety_mode: UR's number; the stop, if there was one since the last tick. None: never heard.
         frame: The task frame, if one is known.
         frame_time: When it last came, on the clock of `now`; None if it cannot go stale.
-        obstacles: In a stable order.
+        obstacles: In `base`.
         problems: Faults that only the node can see, each with its remedy.
         joints_hint: Why joint states may be missing.
         frame_hint: Why the task frame may be missing.
