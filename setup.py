@@ -4,19 +4,14 @@ from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
 
-NODES = [
-    "bag",
-    "camera",
-    "controller",
-    "guard",
-    "recorder",
-    "rtde_bridge",
-    "simulator",
-    "tags",
-    "trainer",
-    "ur_driver_bridge",
-    "viewer",
-]
+NODES = {
+    "backends": ["rtde_bridge", "ur_driver_bridge"],
+    "control": ["bag", "controller", "guard"],
+    "perception": ["tags"],
+    "sim": ["camera", "simulator"],
+    "teaching": ["recorder", "trainer"],
+    "viewing": ["viewer"],
+}
 manifest = ElementTree.parse("package.xml")
 
 data_files = [
@@ -73,7 +68,7 @@ setup(
     entry_points={
         "console_scripts": [
             "pnpf = pnpf_ros.cli.main:main",
-            *(f"{node} = pnpf_ros.nodes.{node}:main" for node in NODES),
+            *(f"{n} = pnpf_ros.ros.{group}.{n}:main" for group in NODES for n in NODES[group]),
         ]
     },
 )

@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 
-from pnpf_ros.nodes.description import describe
+from pnpf_ros.ros.launch.description import describe
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pnpf_ros.core.demonstration import Demonstration as Demonstration
-    from pnpf_ros.core.energies import EnergyTerm as EnergyTerm
     from pnpf_ros.core.errors import PnpfError as PnpfError
-    from pnpf_ros.core.model import Model as Model
-    from pnpf_ros.core.model import load as load
     from pnpf_ros.core.obstacles import Column as Column
     from pnpf_ros.core.obstacles import Sphere as Sphere
-    from pnpf_ros.core.policy import Policy as Policy
-    from pnpf_ros.core.rollout import rollout as rollout
-    from pnpf_ros.core.rollout import rollout_many as rollout_many
+    from pnpf_ros.policy.energies import EnergyTerm as EnergyTerm
+    from pnpf_ros.policy.policy import Policy as Policy
+    from pnpf_ros.policy.rollout import rollout as rollout
+    from pnpf_ros.policy.rollout import rollout_many as rollout_many
     from pnpf_ros.recordings.read import read_demonstrations as read_demonstrations
+    from pnpf_ros.skill.demonstration import Demonstration as Demonstration
+    from pnpf_ros.skill.model import Model as Model
+    from pnpf_ros.skill.model import load as load
     from pnpf_ros.training.train import train as train
 
 __version__ = "0.1.0"
@@ -22,16 +22,16 @@ __version__ = "0.1.0"
 # Resolved on first use, so that `pnpf --help` and each node load only what they need.
 _HOMES = {
     "Column": "core.obstacles",
-    "Demonstration": "core.demonstration",
-    "EnergyTerm": "core.energies",
-    "Model": "core.model",
+    "Demonstration": "skill.demonstration",
+    "EnergyTerm": "policy.energies",
+    "Model": "skill.model",
     "PnpfError": "core.errors",
-    "Policy": "core.policy",
+    "Policy": "policy.policy",
     "Sphere": "core.obstacles",
-    "load": "core.model",
+    "load": "skill.model",
     "read_demonstrations": "recordings.read",
-    "rollout": "core.rollout",
-    "rollout_many": "core.rollout",
+    "rollout": "policy.rollout",
+    "rollout_many": "policy.rollout",
     "train": "training.train",
 }
 __all__ = list(_HOMES)

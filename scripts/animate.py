@@ -15,16 +15,17 @@ from geometry_msgs.msg import Twist, Vector3
 from PIL import Image
 from tqdm import tqdm
 
-from pnpf_ros.nodes import graph, topics
-from pnpf_ros.nodes.domain import private_domain, stay_local
-from pnpf_ros.nodes.launcher import Launcher
-from pnpf_ros.nodes.shell import Shell
-from pnpf_ros.nodes.viewing import panel, shapes
-from pnpf_ros.nodes.viewing.lookout import Lookout
-from pnpf_ros.nodes.viewing.page import Page
-from pnpf_ros.nodes.viewing.picture import TOOL, Body, Picture
-from pnpf_ros.robot.kinematics import Kinematics
-from pnpf_ros.robot.observation import BLOCKED, DONE, RUNNING
+from pnpf_ros.arm.kinematics import Kinematics
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.domain import private_domain, stay_local
+from pnpf_ros.ros.launch import graph
+from pnpf_ros.ros.launch.launcher import Launcher
+from pnpf_ros.ros.shell import Shell
+from pnpf_ros.ros.viewing.lookout import Lookout
+from pnpf_ros.runtime.observation import BLOCKED, DONE, RUNNING
+from pnpf_ros.viz.live import panel, shapes
+from pnpf_ros.viz.live.page import Page
+from pnpf_ros.viz.live.picture import TOOL, Body, Picture
 
 FRAME_TIME, PLAYBACK = 0.16, 2.0  # s of the run in each frame; times as fast as the run
 PUSH, PUSH_PHASE, PUSH_SHOWN = np.array([-0.1, 0.0, 0.13]), 0.45, 1.0  # m in base; phase; s

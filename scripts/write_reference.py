@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from pnpf_ros.core.settings import Spec
-from pnpf_ros.core.train_settings import TrainSettings
-from pnpf_ros.nodes import graph
+from pnpf_ros.ros.launch import graph
+from pnpf_ros.ros.launch.nodes import NODES
+from pnpf_ros.skill.train_settings import TrainSettings
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
 MARK = "<!-- The rest is written by scripts/write_reference.py. -->\n"
@@ -14,7 +15,7 @@ def page() -> str:
     """The page as it should be: its hand-written head, and a table for each group of settings."""
     users: dict[type, list[str]] = {}
     for node in dict.fromkeys(node for nodes in graph.LAUNCHES.values() for node in nodes):
-        for kind in graph.node_settings(node):
+        for kind in NODES[node].settings:
             users.setdefault(kind, []).append(f"`{node}`")
     lines = []
     for kind, nodes in users.items():

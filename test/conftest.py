@@ -32,9 +32,9 @@ else:  # Humble's pytest 6
 def ros(tmp_path, monkeypatch):
     """A `harness.Lab`: a private ROS domain, whose processes end with the test."""
     pytest.importorskip("rclpy", reason="ROS 2 is not installed")
-    from harness import Lab
+    from support.harness import Lab
 
-    from pnpf_ros.nodes.domain import private_domain
+    from pnpf_ros.ros.domain import private_domain
 
     with private_domain() as domain:
         monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))

@@ -9,7 +9,8 @@ import pytest
 from pnpf_ros import __version__
 from pnpf_ros.cli.benchmark import BENCHMARKS
 from pnpf_ros.cli.main import VERBS
-from pnpf_ros.nodes import graph, topics
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.launch import graph
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]

@@ -9,11 +9,11 @@ from scipy.spatial import cKDTree
 
 from pnpf_ros.benchmarks.layouts import Layout, least_clearance, random_layout, try_layout
 from pnpf_ros.benchmarks.tables import count, print_table
-from pnpf_ros.core.energies import Situation
-from pnpf_ros.core.model import Model
-from pnpf_ros.core.ops import Array
-from pnpf_ros.core.rollout import rollout, rollout_many
+from pnpf_ros.core.arrays import Array
+from pnpf_ros.policy.energies import Situation
+from pnpf_ros.policy.rollout import rollout, rollout_many
 from pnpf_ros.sim.tasks import TASKS, turns_wound
+from pnpf_ros.skill.model import Model
 from pnpf_ros.training.curves import resample, unit
 from pnpf_ros.training.train import train
 

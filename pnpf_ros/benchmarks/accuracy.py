@@ -12,8 +12,8 @@ from pnpf_ros.benchmarks.datasets import Task
 from pnpf_ros.benchmarks.metrics import orientation_errors, position_errors
 from pnpf_ros.benchmarks.plots import plot_tasks
 from pnpf_ros.benchmarks.tables import add_data_flag, add_plots_flag, count, print_table
-from pnpf_ros.core.ops import Array
-from pnpf_ros.core.rollout import Rollout, rollout
+from pnpf_ros.core.arrays import Array
+from pnpf_ros.policy.rollout import Rollout, rollout
 
 # The unit that results are given in, how many of them the data's unit has, and how close to the
 # test demonstration's end a rollout must stop to succeed.

@@ -11,8 +11,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray
 from visualization_msgs.msg import MarkerArray
 
-from pnpf_ros.nodes import topics
-from pnpf_ros.nodes.priority import be_real_time, be_urgent
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.priority import be_real_time, be_urgent
 
 
 def main(rate: float) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from pnpf_ros.core.errors import require
-from pnpf_ros.core.field import FieldWeights, Heads, forward, head_signs
-from pnpf_ros.core.model import Model
-from pnpf_ros.core.rollout import Rollout
+from pnpf_ros.policy.rollout import Rollout
+from pnpf_ros.skill.field import FieldWeights, Heads, forward, head_signs
+from pnpf_ros.skill.model import Model
 
 CONDOR_STEPS, CONDOR_BATCH, TIMED_STEPS = 41_000, 250, 300
 CONDOR_LAYERS = (14, *[300] * 7, 7)  # 0.55 M parameters

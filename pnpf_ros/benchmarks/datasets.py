@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.io import loadmat
 
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import PnpfError, require
-from pnpf_ros.core.model import Model
-from pnpf_ros.core.ops import Array
 from pnpf_ros.recordings.read import read_demonstrations
+from pnpf_ros.skill.model import Model
 from pnpf_ros.training.train import train
 
 SEVERAL_ROUTES = ("G_angle", "mountain", "two_roads", *(f"Multi_Models_{n}" for n in range(1, 5)))

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import require
-from pnpf_ros.core.model import Model
-from pnpf_ros.core.ops import ONE, Array
-from pnpf_ros.core.policy import Policy
-from pnpf_ros.core.rollout import rollout
+from pnpf_ros.core.ops import ONE
+from pnpf_ros.policy.policy import Policy
+from pnpf_ros.policy.rollout import rollout
 from pnpf_ros.sim.tasks import turns_wound
+from pnpf_ros.skill.model import Model
 from pnpf_ros.training.curves import arc_lengths, resample, unit
 
 DT = 0.02

@@ -19,10 +19,10 @@ from std_srvs.srv import SetBool
 from pnpf_ros.benchmarks.lab import Lab, private_lab
 from pnpf_ros.benchmarks.tables import count, print_table
 from pnpf_ros.core.assets import asset
-from pnpf_ros.nodes import topics
-from pnpf_ros.nodes.launcher import end
-from pnpf_ros.nodes.stand_ins import CUT_LINK
-from pnpf_ros.robot.observation import RUNNING
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.launch.launcher import end
+from pnpf_ros.ros.sim.buttons import CUT_LINK
+from pnpf_ros.runtime.observation import RUNNING
 
 ZERO_WITHIN, STILL_WITHIN = 0.15, 0.35  # s
 STILL_SPEED = 0.005  # rad/s

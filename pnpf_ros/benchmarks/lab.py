@@ -14,15 +14,16 @@ from rclpy.qos import QoSProfile
 from std_msgs.msg import UInt8
 
 from pnpf_ros.core.errors import PnpfError
-from pnpf_ros.nodes import graph, topics
-from pnpf_ros.nodes.client import Client
-from pnpf_ros.nodes.domain import private_domain
-from pnpf_ros.nodes.launcher import Launcher, end, spawn
-from pnpf_ros.nodes.messages import pose_of
-from pnpf_ros.nodes.shell import CHANGES
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.client import Client
+from pnpf_ros.ros.domain import private_domain
+from pnpf_ros.ros.launch import graph
+from pnpf_ros.ros.launch.launcher import Launcher, end, spawn
+from pnpf_ros.ros.messages import pose_of
+from pnpf_ros.ros.shell import CHANGES
 
 Child = subprocess.Popen[Any]
-_ARMS = {"sim": "simulator", "rtde": "stand_ins.ur_controller", "ur_driver": "stand_ins.ur_driver"}
+_ARMS = {"sim": "simulator", "rtde": "ur_controller", "ur_driver": "ur_driver"}
 
 
 class Lab(Client):

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import label
 
-from pnpf_ros.core.model import Model
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.obstacles import Column, Obstacle, Sphere
-from pnpf_ros.core.ops import Array
-from pnpf_ros.core.rollout import Rollout, rollout
-from pnpf_ros.core.track import TRUE_PAUSE
+from pnpf_ros.policy.rollout import Rollout, rollout
+from pnpf_ros.policy.track import TRUE_PAUSE
+from pnpf_ros.skill.model import Model
 from pnpf_ros.training.curves import interpolate, unit
 
 # Shares of the task's extent.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pnpf_ros.core.ops import Array
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.training.curves import interpolate, unit
 from pnpf_ros.training.warping import dtw_distances, frechet_distances
 

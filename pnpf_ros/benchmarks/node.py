@@ -16,16 +16,16 @@ from std_msgs.msg import Float64, Float64MultiArray
 
 from pnpf_ros.benchmarks.lab import private_lab
 from pnpf_ros.benchmarks.tables import print_table
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.assets import asset
 from pnpf_ros.core.errors import PnpfError
-from pnpf_ros.core.model import load
 from pnpf_ros.core.obstacles import Column
-from pnpf_ros.core.ops import Array
-from pnpf_ros.nodes import topics
-from pnpf_ros.robot.observation import BLOCKED, DONE, RUNNING
-from pnpf_ros.robot.settings import RunSettings
+from pnpf_ros.ros import topics
+from pnpf_ros.runtime.observation import BLOCKED, DONE, RUNNING
+from pnpf_ros.runtime.settings import RunSettings
 from pnpf_ros.sim.loop import ClosedLoop
 from pnpf_ros.sim.placement import board, cubes_on
+from pnpf_ros.skill.model import load
 
 HEADER = ("What", "Ours", "Baseline", "Ratio", "Target")
 _BARE = (sys.executable, "-m", "pnpf_ros.benchmarks.bare_node")

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from pnpf_ros.benchmarks.datasets import Task
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.files import write_atomically
-from pnpf_ros.core.ops import Array
 
 SHOWN, UNSEEN, OURS, OTHER = "0.78", "tab:green", "tab:blue", "tab:red"
 

@@ -14,21 +14,21 @@ from geometry_msgs.msg import Twist, Vector3
 from scipy.spatial import cKDTree
 from sensor_msgs.msg import JointState
 
+from pnpf_ros.arm.kinematics import Kinematics
+from pnpf_ros.arm.settings import ArmSettings
 from pnpf_ros.benchmarks.lab import Lab, private_lab
 from pnpf_ros.benchmarks.tables import count, print_table
+from pnpf_ros.core.arrays import Array, Vector
 from pnpf_ros.core.assets import asset
-from pnpf_ros.core.model import Model, load
-from pnpf_ros.core.ops import Array, Vector
 from pnpf_ros.core.rotations import IDENTITY_POSE, compose, exp, invert
-from pnpf_ros.nodes import topics
-from pnpf_ros.nodes.graph import SHIPPED
-from pnpf_ros.nodes.messages import pose_stamped
-from pnpf_ros.report.watch import GOAL_TOLERANCE, SETTLING
-from pnpf_ros.robot.kinematics import Kinematics
-from pnpf_ros.robot.observation import DONE, STOPPED
-from pnpf_ros.robot.settings import ArmSettings
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.launch.graph import SHIPPED
+from pnpf_ros.ros.messages import pose_stamped
+from pnpf_ros.runtime.observation import DONE, STOPPED
 from pnpf_ros.sim.placement import cubes_on
 from pnpf_ros.sim.tasks import turns_wound
+from pnpf_ros.skill.model import Model, load
+from pnpf_ros.viz.report.outcome import GOAL_TOLERANCE, SETTLING
 
 START_RADIUS = 0.08  # m from the task's start
 STRETCH_TOLERANCE = 0.15  # of the task's extent; wide enough for the way round a cube

@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from pnpf_ros.arm.kinematics import HOME
+from pnpf_ros.arm.settings import LimitSettings
+from pnpf_ros.arm.ur import JOINTS
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.assets import asset
-from pnpf_ros.core.model import load
-from pnpf_ros.core.ops import Array
 from pnpf_ros.recordings.bag_writer import BagWriter
 from pnpf_ros.recordings.bagfile import typestore
 from pnpf_ros.recordings.takes import Takes
-from pnpf_ros.robot.journal import TOPIC, Journal
-from pnpf_ros.robot.kinematics import HOME
-from pnpf_ros.robot.settings import LimitSettings, RunSettings
-from pnpf_ros.robot.ur import JOINTS
+from pnpf_ros.runtime.journal import TOPIC, Journal
+from pnpf_ros.runtime.settings import RunSettings
 from pnpf_ros.sim.loop import ClosedLoop
+from pnpf_ros.skill.model import load
 
 RATE = 500  # Hz
 

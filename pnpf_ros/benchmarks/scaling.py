@@ -9,11 +9,11 @@ import numpy as np
 
 from pnpf_ros.benchmarks import timing
 from pnpf_ros.benchmarks.tables import print_table
-from pnpf_ros.core.model import Model, load
 from pnpf_ros.core.obstacles import Column
-from pnpf_ros.core.policy import Policy
-from pnpf_ros.core.rollout import rollout
+from pnpf_ros.policy.policy import Policy
+from pnpf_ros.policy.rollout import rollout
 from pnpf_ros.sim.tasks import wobble
+from pnpf_ros.skill.model import Model, load
 
 # Demonstrations, samples in each, dimensions and loops.
 CASES = (

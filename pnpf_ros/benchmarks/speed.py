@@ -10,9 +10,9 @@ from pnpf_ros.benchmarks import baselines, timing
 from pnpf_ros.benchmarks.tables import count, print_table
 from pnpf_ros.core.assets import asset
 from pnpf_ros.core.errors import require
-from pnpf_ros.core.model import Model, load
-from pnpf_ros.core.policy import Policy
-from pnpf_ros.core.rollout import Rollout, rollout, rollout_many
+from pnpf_ros.policy.policy import Policy
+from pnpf_ros.policy.rollout import Rollout, rollout, rollout_many
+from pnpf_ros.skill.model import Model, load
 
 DT = 0.002
 STARTS, LOOPED = 1000, 100

@@ -7,9 +7,9 @@ import numpy as np
 
 from pnpf_ros.benchmarks import datasets
 from pnpf_ros.benchmarks.tables import add_data_flag, count, print_table
-from pnpf_ros.core.flow import Flow
-from pnpf_ros.core.model import Model
-from pnpf_ros.core.track import Track
+from pnpf_ros.policy.flow import Flow
+from pnpf_ros.policy.track import Track
+from pnpf_ros.skill.model import Model
 from pnpf_ros.training.curves import interpolate, unit
 
 PHASES, STEPS, DT = 100, 100, 0.02

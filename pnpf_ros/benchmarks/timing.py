@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import PnpfError
-from pnpf_ros.core.ops import Array
 
 TURN = 250  # calls of one function before the next has its turn
 _TIMED = """

@@ -4,11 +4,12 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from pnpf_ros.arm.settings import ArmSettings, LimitSettings
 from pnpf_ros.cli.flags import add_flags, given
-from pnpf_ros.core.model import load
 from pnpf_ros.recordings.outputs import check_output
-from pnpf_ros.report.findings import examine
-from pnpf_ros.robot.settings import ArmSettings, LimitSettings, SceneSettings
+from pnpf_ros.runtime.settings import SceneSettings
+from pnpf_ros.skill.model import load
+from pnpf_ros.viz.report.findings import examine
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     model, name = load(args.model), Path(args.model)
-    from pnpf_ros.report.page import is_report, write_report  # matplotlib is slow to import
+    from pnpf_ros.viz.report.page import (
+        is_report,
+        write_report,  # matplotlib is slow to import
+    )
 
     output = check_output(args.output or f"{name.stem}.html", "report", is_report)
     kinds: list[Any] = [ArmSettings, SceneSettings, LimitSettings]

@@ -7,9 +7,9 @@ import time
 from importlib.util import find_spec
 
 from pnpf_ros.core.errors import SettingError, require
-from pnpf_ros.nodes import graph
-from pnpf_ros.nodes.domain import stay_local
-from pnpf_ros.nodes.launcher import Launcher
+from pnpf_ros.ros.domain import stay_local
+from pnpf_ros.ros.launch import graph
+from pnpf_ros.ros.launch.launcher import Launcher
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,12 +51,12 @@ def run(args: argparse.Namespace) -> int:
     with Launcher(processes) as launcher:
         if not watched:
             return _wait(launcher)
-        from pnpf_ros.report.watch import watch  # only now, so that the nodes start meanwhile
+        from pnpf_ros.ros.launch.watch import watch  # only now, so that the nodes start meanwhile
 
         outcome = watch(launcher, args.name, values)
     print(outcome.summary())
     if args.picture:
-        from pnpf_ros.report.run_picture import draw
+        from pnpf_ros.viz.report.run_picture import draw
 
         draw(outcome, args.picture)
         print(f"picture: {args.picture}")

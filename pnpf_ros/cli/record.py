@@ -10,9 +10,10 @@ from collections.abc import Callable
 from typing import Any
 
 from pnpf_ros.core.errors import PnpfError, require
-from pnpf_ros.nodes import graph, topics
-from pnpf_ros.nodes.domain import stay_local
-from pnpf_ros.nodes.launcher import Launcher
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.domain import stay_local
+from pnpf_ros.ros.launch import graph
+from pnpf_ros.ros.launch.launcher import Launcher
 from pnpf_ros.sim import hand
 
 KEYS = "Enter starts and stops a demonstration, d Enter discards the last, q Enter ends."
@@ -37,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     require("rclpy", "standalone")
-    from pnpf_ros.nodes.client import Client
+    from pnpf_ros.ros.client import Client
 
     with contextlib.ExitStack() as stack:
         ended: Callable[[], dict[str, int]] = dict
@@ -77,7 +78,7 @@ class _Console:
     def __init__(self, client: Any, ended: Callable[[], dict[str, int]]) -> None:
         from diagnostic_msgs.msg import DiagnosticStatus
 
-        from pnpf_ros.nodes.shell import CHANGES
+        from pnpf_ros.ros.shell import CHANGES
 
         self._client, self._ended = client, ended
         self.status: dict[str, str] = {}
@@ -113,8 +114,8 @@ class _Console:
         """Be the hand that guides the simulator."""
         from geometry_msgs.msg import PoseStamped
 
-        from pnpf_ros.nodes.messages import pose_of, pose_stamped
-        from pnpf_ros.robot.kinematics import pose_distance
+        from pnpf_ros.arm.kinematics import pose_distance
+        from pnpf_ros.ros.messages import pose_of, pose_stamped
 
         poses = self._client.listen(PoseStamped, topics.link("sim").tcp_pose)
         self._until(lambda: poses and self.status["state"] == "ready", "the simulator")

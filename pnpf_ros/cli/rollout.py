@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from pnpf_ros.core.errors import PnpfError
-from pnpf_ros.core.inputs import DT, SPEED
-from pnpf_ros.core.model import load
 from pnpf_ros.core.obstacles import Column, Sphere
-from pnpf_ros.core.rollout import rollout
+from pnpf_ros.policy.inputs import DT, SPEED
+from pnpf_ros.policy.rollout import rollout
 from pnpf_ros.recordings import outputs
+from pnpf_ros.skill.model import load
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

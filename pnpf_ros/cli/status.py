@@ -2,7 +2,7 @@
 
 import argparse
 
-from pnpf_ros.nodes.domain import connect
+from pnpf_ros.ros.domain import connect
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,9 +5,9 @@ import argparse
 from tqdm import tqdm
 
 from pnpf_ros.cli.flags import add_flags, given
-from pnpf_ros.core.train_settings import TrainSettings
-from pnpf_ros.nodes.training_job import learn
 from pnpf_ros.recordings.options import ReadSettings
+from pnpf_ros.ros.teaching.training_job import learn
+from pnpf_ros.skill.train_settings import TrainSettings
 
 BAR = "{desc:<14} {percentage:3.0f}%|{bar}| {elapsed}"
 

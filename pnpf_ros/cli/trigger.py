@@ -3,8 +3,8 @@
 import argparse
 
 from pnpf_ros.core.errors import PnpfError
-from pnpf_ros.nodes import topics
-from pnpf_ros.nodes.domain import connect
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.domain import connect
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,1 +1,1 @@
-"""The method at run time: state spaces, the model, its fields and the policy. NumPy only."""
+"""The ground: errors, settings, assets, state spaces and obstacles."""

@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import PnpfError
-from pnpf_ros.core.ops import Array
 
 MAX_OBSTACLES = 1000
 STILL = 0.15  # s without a change, after which obstacles count as standing

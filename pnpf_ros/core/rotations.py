@@ -4,9 +4,11 @@ SciPy's `Rotation` serves off-line code. These exist because a control tick cann
 overhead, nor a node its import time. For an `(N, 4)` array `q`, pass `q.T` and `MANY`.
 """
 
-from pnpf_ros.core.ops import ONE, Ops, Vector
+from pnpf_ros.core.arrays import Vector
+from pnpf_ros.core.ops import ONE, Ops
 
 IDENTITY_POSE = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
+QUATERNION_TOLERANCE = 0.02  # on the norm: rounding in a file passes, other numbers do not
 _TINY = 1e-30  # keeps 0/0 finite at the identity without a branch
 
 

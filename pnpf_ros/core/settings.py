@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from pnpf_ros.core.errors import SettingError
 
+SPACES = ("euclidean", "pose", "joint")
+
 T = TypeVar("T")
 S = TypeVar("S", bound="Settings")
 

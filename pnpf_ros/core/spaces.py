@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from pnpf_ros.core import rotations
-from pnpf_ros.core.ops import Array, Ops, Vector
+from pnpf_ros.core.arrays import Array, Vector
+from pnpf_ros.core.ops import Ops
 
 
 class FlatSpace:

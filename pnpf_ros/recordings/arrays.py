@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from pnpf_ros.core.demonstration import MAX_DEMONSTRATIONS, MAX_DIMENSIONS
 from pnpf_ros.core.errors import DemonstrationError
 from pnpf_ros.recordings.joints import natural_order
 from pnpf_ros.recordings.layout import find_layout
@@ -15,6 +14,7 @@ from pnpf_ros.recordings.names import TIME_NAMES, parse_name
 from pnpf_ros.recordings.options import ReadSettings, choose
 from pnpf_ros.recordings.samples import Samples, check_count, refusing_damage
 from pnpf_ros.recordings.units import to_samples
+from pnpf_ros.skill.demonstration import MAX_DEMONSTRATIONS, MAX_DIMENSIONS
 
 MAX_BYTES = 2 << 30  # of an .npz, unpacked
 

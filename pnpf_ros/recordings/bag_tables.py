@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pnpf_ros.core.ops import Array
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.recordings.bagfile import Bag
 
 Label = tuple[str, ...]

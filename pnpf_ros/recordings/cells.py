@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pnpf_ros.core.demonstration import MAX_SAMPLES
 from pnpf_ros.core.errors import DemonstrationError, require
 from pnpf_ros.recordings.names import UNITS
 from pnpf_ros.recordings.samples import check_count, refusing_damage
+from pnpf_ros.skill.demonstration import MAX_SAMPLES
 
 HEAD_ROWS = 200  # the table must begin within these
 MAX_BYTES = 8 << 30

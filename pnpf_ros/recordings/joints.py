@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from pnpf_ros.arm.ur import JOINTS
 from pnpf_ros.core.errors import DemonstrationError
 from pnpf_ros.recordings.options import option
-from pnpf_ros.robot.ur import JOINTS
 
 _STEMS = [name.removesuffix("_joint") for name in JOINTS]
 UR_JOINT = re.compile(f"(?P<prefix>.*?)(?P<stem>{'|'.join(_STEMS)})(?:_joint)?", re.IGNORECASE)

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from pnpf_ros.arm.ur import JOINTS
 from pnpf_ros.recordings.joints import UR_JOINT
-from pnpf_ros.robot.ur import JOINTS
 
 TIME_NAMES = ("field.header.stamp", "%time", "__time", "t", "time", "timestamp", "stamp")
 PART_NAMES = ("demo", "demonstration", "demo_id", "trial", "episode")

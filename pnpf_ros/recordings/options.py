@@ -3,9 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from pnpf_ros.core.demonstration import SPACES
 from pnpf_ros.core.errors import DemonstrationError
-from pnpf_ros.core.settings import Settings, setting
+from pnpf_ros.core.settings import SPACES, Settings, setting
 
 # Factors to metres, radians and seconds.
 LENGTHS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}

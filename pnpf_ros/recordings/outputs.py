@@ -8,12 +8,12 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from pnpf_ros.arm.ur import JOINTS
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import DemonstrationError, PnpfError
 from pnpf_ros.core.files import write_atomically
-from pnpf_ros.core.model_file import FORMAT
-from pnpf_ros.core.ops import Array
 from pnpf_ros.recordings.samples import refusing_damage
-from pnpf_ros.robot.ur import JOINTS
+from pnpf_ros.skill.model_file import FORMAT
 
 POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 ROLLOUT_COLUMNS = ("t", "pnpf_phase")

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pnpf_ros.core.demonstration import MAX_DEMONSTRATIONS, Demonstration
 from pnpf_ros.core.errors import DemonstrationError
 from pnpf_ros.recordings.arrays import read_arrays
 from pnpf_ros.recordings.bagfile import STORAGE_SUFFIXES, open_bag, storage_files
@@ -17,6 +16,7 @@ from pnpf_ros.recordings.options import ReadSettings
 from pnpf_ros.recordings.outputs import is_model, is_rollout
 from pnpf_ros.recordings.samples import Samples, check_count, to_demonstration
 from pnpf_ros.recordings.tables import read_table
+from pnpf_ros.skill.demonstration import MAX_DEMONSTRATIONS, Demonstration
 
 PathLike = str | os.PathLike[str]
 BAGS = (".bag", *STORAGE_SUFFIXES)

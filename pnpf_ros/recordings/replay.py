@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pnpf_ros.arm.kinematics import Kinematics
 from pnpf_ros.core.errors import DemonstrationError, PnpfError
-from pnpf_ros.core.model import load
 from pnpf_ros.recordings.bag_writer import attachment
 from pnpf_ros.recordings.bagfile import open_bag
 from pnpf_ros.recordings.read import blame
-from pnpf_ros.robot import journal
-from pnpf_ros.robot.kinematics import Kinematics
-from pnpf_ros.robot.run import Run
+from pnpf_ros.runtime import journal
+from pnpf_ros.runtime.run import Run
+from pnpf_ros.skill.model import load
 
 TOLERANCE = 1e-6  # rad/s, m/s and phase: above the rounding of another machine
 

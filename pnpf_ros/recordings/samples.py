@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pnpf_ros.core.demonstration import MAX_SAMPLES, QUATERNION_TOLERANCE, Demonstration
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import DemonstrationError, PnpfError
-from pnpf_ros.core.ops import Array
+from pnpf_ros.core.rotations import QUATERNION_TOLERANCE
 from pnpf_ros.recordings.options import ReadSettings, option
+from pnpf_ros.skill.demonstration import MAX_SAMPLES, Demonstration
 
 JITTER = 4  # usual steps by which a stamp may be out of order
 STILL = 0.02  # of the motion's range: a smaller change across a hole hides nothing

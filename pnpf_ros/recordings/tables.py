@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from pnpf_ros.core.demonstration import MAX_DEMONSTRATIONS
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import DemonstrationError
-from pnpf_ros.core.ops import Array
 from pnpf_ros.recordings.cells import HEAD_ROWS, find_head, is_blank, read_rows
 from pnpf_ros.recordings.layout import Layout, find_layout
 from pnpf_ros.recordings.options import ReadSettings
 from pnpf_ros.recordings.samples import Samples, check_count
 from pnpf_ros.recordings.units import to_samples
+from pnpf_ros.skill.demonstration import MAX_DEMONSTRATIONS
 
 BLOCK = 500  # rows converted at once
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from pnpf_ros.arm.ur import JOINTS
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import PnpfError
-from pnpf_ros.core.ops import Array
 from pnpf_ros.recordings.outputs import POSE_COLUMNS, write_table
-from pnpf_ros.robot.ur import JOINTS
 
 COLUMNS = ("t", *POSE_COLUMNS, *JOINTS)
 MIN_MOTION = 0.005  # rad: no joint of an arm at rest moves this far

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from pnpf_ros.core import rotations
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import DemonstrationError
-from pnpf_ros.core.ops import Array
 from pnpf_ros.recordings.bagfile import TF, Bag
 
 MAX_AGE = 0.5  # s from a time to the nearest transform, beyond which the pose is unknown

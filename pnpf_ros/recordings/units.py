@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from pnpf_ros.core import rotations
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import DemonstrationError
-from pnpf_ros.core.ops import MANY, Array
+from pnpf_ros.core.ops import MANY
 from pnpf_ros.recordings.layout import Layout
 from pnpf_ros.recordings.options import ANGLES, LENGTHS, TIMES, ReadSettings, option
 from pnpf_ros.recordings.samples import Samples, better_clock

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from pnpf_ros.core.ops import Array, Vector
-from pnpf_ros.robot.kinematics import HOME, Kinematics, pose_error
-from pnpf_ros.robot.ur import NORMAL, REDUCED
+from pnpf_ros.arm.kinematics import HOME, Kinematics, pose_error
+from pnpf_ros.arm.ur import NORMAL, REDUCED
+from pnpf_ros.core.arrays import Array, Vector
 
 HAND_SPEED = 0.6  # m/s: how fast a person moves the tool
 HAND_JOINT_SPEED = 1.5  # rad/s

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pnpf_ros.core.ops import Vector
+from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.rotations import compose, exp, invert, multiply
 
 # Beside the table and looking down at it, as an optical frame: z along the line of sight.

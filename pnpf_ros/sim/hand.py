@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pnpf_ros.core.ops import Vector
+from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.rotations import exp, multiply
 
 DURATION = 3.0  # s

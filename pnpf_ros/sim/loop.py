@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from pnpf_ros.core.model import Model
-from pnpf_ros.core.ops import Vector
-from pnpf_ros.robot.guard import Guard
-from pnpf_ros.robot.kinematics import Kinematics
-from pnpf_ros.robot.observation import Observation, Output
-from pnpf_ros.robot.run import Run
-from pnpf_ros.robot.settings import ArmSettings, LimitSettings, RunSettings
+from pnpf_ros.arm.kinematics import Kinematics
+from pnpf_ros.arm.settings import ArmSettings, LimitSettings
+from pnpf_ros.core.arrays import Vector
+from pnpf_ros.runtime.guard import Guard
+from pnpf_ros.runtime.observation import Observation, Output
+from pnpf_ros.runtime.run import Run
+from pnpf_ros.runtime.settings import RunSettings
 from pnpf_ros.sim.arm import SimulatedArm
 from pnpf_ros.sim.placement import set_up
+from pnpf_ros.skill.model import Model
 
 
 class ClosedLoop:

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pnpf_ros.core.model import Model
+from pnpf_ros.arm.kinematics import HOME, NEAR_SINGULAR, Kinematics
+from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.obstacles import Column
-from pnpf_ros.core.ops import Vector
 from pnpf_ros.core.rotations import IDENTITY_POSE, compose, exp, rotate
-from pnpf_ros.robot.kinematics import HOME, NEAR_SINGULAR, Kinematics
-from pnpf_ros.robot.reach import TOOL_DOWN, Plan, ReachError, best_plan
-from pnpf_ros.robot.task import Task
+from pnpf_ros.runtime.reach import TOOL_DOWN, Plan, ReachError, best_plan
+from pnpf_ros.runtime.task import Task
 from pnpf_ros.sim.tasks import CUBE_LAYOUTS, CUBE_RADIUS
+from pnpf_ros.skill.model import Model
 
 ABOVE_BOARD = (0.0, 0.0, 0.2, 0.0, 0.0, 0.0, 1.0)
 

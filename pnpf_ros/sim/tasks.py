@@ -7,10 +7,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from pnpf_ros.arm.ur import JOINTS
 from pnpf_ros.core import rotations
-from pnpf_ros.core.demonstration import Demonstration
-from pnpf_ros.core.ops import MANY, Array
-from pnpf_ros.robot.ur import JOINTS
+from pnpf_ros.core.arrays import Array
+from pnpf_ros.core.ops import MANY
+from pnpf_ros.skill.demonstration import Demonstration
 
 RATE = 125.0  # Hz, as a CB3 reports
 CYLINDER = (0.0, 0.0)

@@ -11,10 +11,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from pnpf_ros.arm.ur import PROTECTIVE_STOP, SAFETY_STOPS, STILL
+from pnpf_ros.backends.rtde_link import PLAYING, POWERED, RTDE_PORT, STOPPED
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.rotations import log
-from pnpf_ros.robot.rtde_link import PLAYING, POWERED, RTDE_PORT, STOPPED
-from pnpf_ros.robot.ur import PROTECTIVE_STOP, SAFETY_STOPS, STILL
 from pnpf_ros.sim.arm import SimulatedArm
 from pnpf_ros.sim.rtde_server import RtdeSession
 

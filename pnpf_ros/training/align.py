@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pnpf_ros.core.ops import Array
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.training.corners import find_corners
 from pnpf_ros.training.curves import interpolate, resample, smooth, unit
 from pnpf_ros.training.strokes import Stroke

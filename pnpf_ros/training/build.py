@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pnpf_ros.core.demonstration import Demonstration
-from pnpf_ros.core.model import Model
-from pnpf_ros.core.ops import Array
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.spaces import make_space
-from pnpf_ros.core.train_settings import TrainSettings
+from pnpf_ros.skill.demonstration import Demonstration
+from pnpf_ros.skill.model import Model
+from pnpf_ros.skill.train_settings import TrainSettings
 from pnpf_ros.training import nominal, profiles
 from pnpf_ros.training.align import Alignment
 from pnpf_ros.training.curves import arc_lengths

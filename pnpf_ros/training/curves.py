@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from pnpf_ros.core.ops import Array
+from pnpf_ros.core.arrays import Array
 
 
 def arc_lengths(curve: Array) -> Array:

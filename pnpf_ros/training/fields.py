@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from pnpf_ros.core.field import FieldWeights, Heads, forward, head_signs
-from pnpf_ros.core.ops import Array
+from pnpf_ros.core.arrays import Array
+from pnpf_ros.skill.field import FieldWeights, Heads, forward, head_signs
 from pnpf_ros.training.curves import unit
 from pnpf_ros.training.networks import Layer, encode, optimise, tensor
 from pnpf_ros.training.targets import Targets

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from pnpf_ros.core.ops import Array
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.training.align import Alignment
 from pnpf_ros.training.networks import Layer, encode, optimise, parameter, tensor
 from pnpf_ros.training.warping import dtw_distances

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from pnpf_ros.core.demonstration import MAX_DEMONSTRATIONS, MAX_SAMPLES, Demonstration
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import DemonstrationError
-from pnpf_ros.core.inputs import DT
-from pnpf_ros.core.ops import Array
 from pnpf_ros.core.spaces import make_space
+from pnpf_ros.policy.inputs import DT
+from pnpf_ros.skill.demonstration import MAX_DEMONSTRATIONS, MAX_SAMPLES, Demonstration
 from pnpf_ros.training.cleaning import without_glitches
 from pnpf_ros.training.curves import size_of
 

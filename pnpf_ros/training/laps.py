@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import TrainingError
-from pnpf_ros.core.ops import Array
 from pnpf_ros.training.curves import arc_lengths, size_of, unit
 from pnpf_ros.training.period import REPEATS, STRAYS, find_period
 from pnpf_ros.training.strokes import Stroke

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.optim.adamw import adamw
 
-from pnpf_ros.core.ops import Array
+from pnpf_ros.core.arrays import Array
 
 
 class Layer:

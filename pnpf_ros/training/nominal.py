@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pnpf_ros.core.ops import Array
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.training.corners import find_corners
 from pnpf_ros.training.curves import arc_lengths, interpolate, smooth
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import TrainingError
-from pnpf_ros.core.ops import Array
 from pnpf_ros.training.strokes import Stroke
 from pnpf_ros.training.warping import frechet_distances
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import label, median_filter
 
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import DemonstrationError
-from pnpf_ros.core.ops import Array
 from pnpf_ros.training import cleaning
 from pnpf_ros.training.curves import arc_lengths, interpolate, size_of
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from pnpf_ros.core.ops import Array
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.training.curves import arc_lengths, interpolate, unit
 
 PHASES, STATES = 256, 128

@@ -4,11 +4,11 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
-from pnpf_ros.core.demonstration import Demonstration
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import TrainingError, require
-from pnpf_ros.core.model import Model
-from pnpf_ros.core.ops import Array
-from pnpf_ros.core.train_settings import TrainSettings
+from pnpf_ros.skill.demonstration import Demonstration
+from pnpf_ros.skill.model import Model
+from pnpf_ros.skill.train_settings import TrainSettings
 from pnpf_ros.training.align import align
 from pnpf_ros.training.curves import size_of
 from pnpf_ros.training.inputs import flatten, gather

@@ -5,8 +5,8 @@ import dataclasses
 import numpy as np
 
 from pnpf_ros.core.errors import TrainingError
-from pnpf_ros.core.model import Model
-from pnpf_ros.core.rollout import rollout_many
+from pnpf_ros.policy.rollout import rollout_many
+from pnpf_ros.skill.model import Model
 from pnpf_ros.training.curves import interpolate
 
 STARTS = 8

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from pnpf_ros.core.ops import Array
+from pnpf_ros.core.arrays import Array
 
 Pair = tuple[Array, Array]  # (N, d) and (M, d); all pairs of one call have the same N and M
 Metric = Callable[[Array, Array], Array]  # the (N, M) distances between their points

@@ -1,0 +1,1 @@
+"""From a twist to joint speeds: UR kinematics, and the limits."""

@@ -1,0 +1,1 @@
+"""What speaks to a robot, free of ROS."""

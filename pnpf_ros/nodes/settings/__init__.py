@@ -1,1 +1,0 @@
-"""One light module for each node. Its `SETTINGS` are the node's parameters and launch arguments."""

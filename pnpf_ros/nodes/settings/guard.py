@@ -1,5 +1,0 @@
-"""The guard's settings."""
-
-from pnpf_ros.robot.settings import ArmSettings
-
-SETTINGS = (ArmSettings,)

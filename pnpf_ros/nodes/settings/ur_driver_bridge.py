@@ -1,5 +1,0 @@
-"""The UR driver bridge's settings."""
-
-from pnpf_ros.robot.settings import ArmSettings
-
-SETTINGS = (ArmSettings,)

@@ -1,0 +1,1 @@
+"""The frame tree, and what AprilTags say of the scene."""

@@ -1,0 +1,92 @@
+"""The file that says which tag marks the task frame, and which mark obstacles."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import yaml
+
+from pnpf_ros.core.arrays import Vector
+from pnpf_ros.core.errors import SettingError
+from pnpf_ros.core.rotations import exp
+from pnpf_ros.core.settings import Settings, setting
+
+MAX_BYTES = 100_000
+T = TypeVar("T", bound="Tag")
+
+
+@dataclass(frozen=True)
+class Tag(Settings):
+    """A tag, and where the thing that it marks lies from it."""
+
+    tag: str = setting("", "The tag's frame on /tf.")
+    offset: tuple[float, ...] = setting(
+        (0.0,) * 6,
+        "The thing's pose in the tag's frame: x, y, z and a rotation vector.",
+        unit="m, rad",
+        low=-6.3,
+        high=6.3,
+    )
+
+    @property
+    def T_tag_thing(self) -> Vector:
+        """The offset as a pose (7,)."""
+        return (*self.offset[:3], *exp(self.offset[3:]))
+
+
+@dataclass(frozen=True)
+class ObstacleTag(Tag):
+    """A tag on an obstacle."""
+
+    shape: str = setting("column", "A column has no top.", choices=("column", "sphere"))
+    radius: float = setting(
+        0.05, "How far the tool centre point stays from its centre.", unit="m", low=0.001, high=2.0
+    )
+
+
+class TagMap(NamedTuple):
+    """The contents of a file such as `config/tags.yaml`."""
+
+    task_frame: Tag | None
+    obstacles: list[ObstacleTag]
+
+    @property
+    def tags(self) -> list[Tag]:
+        """Every entry."""
+        return [*filter(None, [self.task_frame]), *self.obstacles]
+
+
+def read_tag_map(path: str | Path) -> TagMap:
+    """Read and check the file."""
+    try:
+        with Path(path).expanduser().open("rb") as stream:
+            text = stream.read(MAX_BYTES + 1)
+        if len(text) > MAX_BYTES:
+            raise SettingError(f"it is larger than {MAX_BYTES} bytes")
+        return _parse(yaml.safe_load(text))
+    except (OSError, yaml.YAMLError, SettingError) as error:
+        raise SettingError(f"cannot use the tag file {path}: {error}") from error
+
+
+def _parse(content: Any) -> TagMap:
+    if not isinstance(content, dict) or not content.keys() <= set(TagMap._fields):
+        raise SettingError("its top level holds task_frame and obstacles, and nothing else")
+    obstacles = content.get("obstacles") or []
+    if not isinstance(obstacles, list):
+        raise SettingError("obstacles must be a list")
+    tag_map = TagMap(
+        _entry(Tag, content["task_frame"], "task_frame") if "task_frame" in content else None,
+        [_entry(ObstacleTag, item, f"obstacle {n}") for n, item in enumerate(obstacles, 1)],
+    )
+    if not tag_map.tags:
+        raise SettingError("it names no tag")
+    return tag_map
+
+
+def _entry(kind: type[T], values: Any, place: str) -> T:
+    if not isinstance(values, dict) or not values.get("tag"):
+        raise SettingError(f"{place} needs `tag`, the name of a frame")
+    try:
+        return kind.from_mapping(values)
+    except SettingError as error:
+        raise SettingError(f"{place}: {error}") from error

@@ -1,0 +1,1 @@
+"""From a state to a velocity: the phase, the potential, the safeguard and detours."""

@@ -1,1 +1,0 @@
-"""Pictures and pages that show a model or a run."""

@@ -1,0 +1,1 @@
+"""The nodes that move the arm, guard it, and record how."""

@@ -1,0 +1,109 @@
+"""The bag node: records a launch's inputs and commands. It outlives a controller that crashes."""
+
+import sys
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped, TwistStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool, Float64, Float64MultiArray, String, UInt8
+from visualization_msgs.msg import MarkerArray
+
+from pnpf_ros.arm.settings import ArmSettings
+from pnpf_ros.core.errors import PnpfError, require
+from pnpf_ros.recordings.bag_writer import BagWriter
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.settings import BagSettings
+from pnpf_ros.ros.shell import CHANGES, Shell, serve
+from pnpf_ros.ros.teaching.services import BACKLOG
+from pnpf_ros.runtime.journal import Journal
+from pnpf_ros.runtime.settings import SceneSettings
+
+# A replay needs the journal from its first entry, which may come before this node is up.
+HISTORY = QoSProfile(depth=5000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def publish_journal(controller: Shell) -> Journal:
+    """A journal whose entries the controller publishes for this node."""
+    sender = controller.sender(String, topics.JOURNAL, HISTORY)
+    return Journal(lambda line: sender.publish(String(data=line)))
+
+
+def recorded(robot: str) -> list[tuple[str, type, Any]]:
+    """The name, type and subscriber's QoS of each topic that is always recorded."""
+    link = topics.link(robot)
+    streams = {
+        link.joint_states: JointState,
+        link.tcp_pose: PoseStamped,
+        link.speed_scaling: Float64,
+        link.freedrive: Bool,
+        link.commands: Float64MultiArray,
+        link.requests: Float64MultiArray,
+        link.heartbeat: Float64MultiArray,
+        topics.TASK_FRAME: PoseStamped,
+        topics.OBSTACLES: MarkerArray,
+        topics.PHASE: Float64,
+        topics.TWIST: TwistStamped,
+        topics.STATUS: DiagnosticStatus,
+    }
+    latched = {link.program_running: Bool, link.safety_mode: UInt8, link.problem: String}
+    if robot == "sim":
+        latched |= {topics.SIM_TASK_FRAME: PoseStamped, topics.SIM_OBSTACLES: MarkerArray}
+    return [
+        (topics.JOURNAL, String, HISTORY),
+        *((topic, kind, BACKLOG) for topic, kind in streams.items()),
+        *((topic, kind, CHANGES) for topic, kind in latched.items()),
+    ]
+
+
+class Bag(Shell):
+    """Writes the messages as they come, without decoding them."""
+
+    linger = 0.5  # to record how the others end
+
+    def __init__(self) -> None:
+        super().__init__("bag")
+        wanted = recorded(self.settings(ArmSettings).robot)
+        if self.settings(SceneSettings).tags:
+            tf = require("tf2_msgs.msg", "standalone").TFMessage
+            wanted += [("/tf", tf, BACKLOG), ("/tf_static", tf, CHANGES)]
+        self._inboxes = [self.inbox(kind, topic, qos, raw=True) for topic, kind, qos in wanted]
+        self._writer = BagWriter(self.settings(BagSettings).bag)
+        self.get_logger().info(f"recording to {self._writer.folder}")
+        self.create_timer(0.05, self._drain)
+
+    def close(self) -> None:
+        self._drain()
+        self._writer.close()
+
+    def _drain(self) -> None:
+        now = self.get_clock().now().nanoseconds
+        for inbox in self._inboxes:
+            topic, kind = inbox.topic_name, inbox.msg_type
+            name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+            latched = inbox.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+            with inbox.handle:
+                while taken := inbox.handle.take_message(kind, True):
+                    data, info = taken
+                    self._writer.write(
+                        topic, name, info["received_timestamp"] or now, data, latched
+                    )
+                    if topic == topics.JOURNAL:
+                        self._attach(deserialize_message(data, String).data)
+
+    def _attach(self, line: str) -> None:
+        try:
+            if model := self._writer.attach(line):
+                self.get_logger().info(f"recording a run of {model}")
+        except PnpfError as error:
+            self.get_logger().warning(str(error))
+
+
+def main() -> int:
+    return serve(Bag)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

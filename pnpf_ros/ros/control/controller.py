@@ -1,0 +1,139 @@
+"""The controller: steps one `Run` at a fixed rate, and offers its calls as services."""
+
+import dataclasses
+import math
+import sys
+import time
+from collections import deque
+from functools import partial
+
+from geometry_msgs.msg import TwistStamped
+from std_msgs.msg import Float64, Float64MultiArray, String
+from std_srvs.srv import Trigger
+
+from pnpf_ros.arm.kinematics import Kinematics
+from pnpf_ros.arm.settings import ArmSettings, LimitSettings
+from pnpf_ros.arm.ur import STILL
+from pnpf_ros.core.errors import PnpfError
+from pnpf_ros.policy.inputs import checked_cycles
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.control.observer import Observer
+from pnpf_ros.ros.control.reporter import Reporter
+from pnpf_ros.ros.settings import BagSettings
+from pnpf_ros.ros.shell import STREAM, Shell, serve
+from pnpf_ros.runtime.guard import Request
+from pnpf_ros.runtime.observation import Observation
+from pnpf_ros.runtime.run import Run
+from pnpf_ros.runtime.settings import TIMEOUT, RunSettings, TaskSettings
+from pnpf_ros.skill.model import load
+
+REPORT_PERIOD = 0.095  # s: every fifth tick at 50 Hz
+SEND_AFTER = 0.0008  # s into a tick: commands leave evenly, however long each took to compute
+_SERVICES = {
+    topics.START: "start",
+    topics.STOP: "stop",
+    topics.RESET_PHASE: "reset_phase",
+    topics.GO_TO_START: "go_to_start",
+}
+
+
+class Controller(Shell):
+    """Its commands go to the guard. It speaks to the arm itself only to stop it."""
+
+    urgent, real_time = True, 20
+
+    def __init__(self) -> None:
+        super().__init__("controller")
+        self._arm = self.settings(ArmSettings)
+        self._settings = self.settings(RunSettings, speed=self._set_speed)
+        self._limits = self.settings(LimitSettings)
+        self._journal = None
+        if self.settings(BagSettings).bag:
+            from pnpf_ros.ros.control.bag import publish_journal  # spares other launches the import
+
+            self._journal = publish_journal(self)
+        self._model = self.settings(TaskSettings, model=self._load).model
+        if not self._model:
+            raise PnpfError("it needs the parameter model")
+        link = topics.link(self._arm.robot)
+        self._observer = Observer(self, self._arm, self._settings)
+        self._reporter = Reporter(self, self._arm)
+        self._requests = self.sender(Float64MultiArray, link.requests, STREAM)
+        self._commands = self.sender(Float64MultiArray, link.commands)
+        self._phases = self.sender(Float64, topics.PHASE)
+        self._twists = self.sender(TwistStamped, topics.TWIST)
+        self._loaded = self.sender(String, topics.SIM_MODEL)
+        self._request, self._phase, self._twist = Float64MultiArray(), Float64(), TwistStamped()
+        self._twist.header.frame_id = self._arm.tf_prefix + "base"
+        self._kinematics = Kinematics(self._arm)
+        self._run = self._new_run(self._model)
+        checked_cycles(self._run.task.model, self._settings.cycles or None)
+        self._recent: deque[tuple[Observation, float]] = deque(
+            maxlen=round(TIMEOUT * self._settings.rate)
+        )
+        self._reported, self._surveyed = -math.inf, False
+        for service, call in _SERVICES.items():
+            self.create_service(Trigger, service, partial(self._serve, call))
+        self.pace(1.0 / self._settings.rate, self._tick)
+
+    def close(self) -> None:
+        self._requests.publish(Float64MultiArray(data=Request().flat()))
+        self.last_word(self._commands, Float64MultiArray(data=STILL))
+
+    def _new_run(self, path: str) -> Run:
+        parts = load(path), self._kinematics, self._settings, self._limits
+        return self._journal.new_run(path, *parts) if self._journal else Run(*parts)
+
+    def _tick(self) -> None:
+        began, clock = time.perf_counter(), self.get_clock().now()
+        now, run = 1e-9 * clock.nanoseconds, self._run
+        observation = self._observer.observe(now, run.moving)
+        output = run.step(observation, now)
+        self._request.data = output.request.flat()
+        took = time.perf_counter() - began
+        self.hold(SEND_AFTER)
+        self._requests.publish(self._request)
+        if not run.inputs.guarded and run.inputs.heartbeat.ticket:  # the guard is lost
+            self._commands.publish(Float64MultiArray(data=STILL))
+        self._phase.data = output.phase
+        self._phases.publish(self._phase)
+        linear, angular = self._twist.twist.linear, self._twist.twist.angular
+        linear.x, linear.y, linear.z, angular.x, angular.y, angular.z = output.twist
+        self._twist.header.stamp = clock.to_msg()
+        self._twists.publish(self._twist)
+        self._recent.append((observation, now))
+        # After the command, and one chore a tick, so that none delays a command at 500 Hz.
+        busy = self._observer.read_ahead(now)
+        due = not (busy or 0.0 <= now - self._reported < REPORT_PERIOD)
+        if due:
+            self._reported, self._surveyed = now, False
+        elif not (busy or self._surveyed):
+            self._observer.survey()
+            self._surveyed = True
+        self._reporter.tick(run, output, self._model, took, due)
+
+    def _serve(self, call: str, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        response.success, response.message = getattr(self._run, call)()
+        return response
+
+    def _set_speed(self, speed: float) -> None:
+        self._run.set_speed(speed)
+        self._settings = dataclasses.replace(self._settings, speed=speed)
+
+    def _load(self, path: str) -> None:
+        if self._run.moving:
+            raise PnpfError("the arm is moving: call stop before loading a model")
+        self._run, self._model = self._new_run(path), path
+        self._run.stop()  # a model that is loaded never starts by itself
+        for observation, now in self._recent:  # so that it can be started at once
+            self._run.step(observation, now)
+        if self._arm.robot == "sim":
+            self._loaded.publish(String(data=path))
+
+
+def main() -> int:
+    return serve(Controller)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

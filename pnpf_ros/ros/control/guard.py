@@ -1,0 +1,68 @@
+"""The guard: a process of its own between the controller and the arm. See `robot.guard`."""
+
+import secrets
+import sys
+import time
+
+from rclpy.clock import Clock, ClockType
+from std_msgs.msg import Float64MultiArray
+
+from pnpf_ros.arm.settings import ArmSettings
+from pnpf_ros.arm.ur import STILL, UR_MODELS
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.shell import STREAM, Shell, serve, take
+from pnpf_ros.runtime.guard import TRIPS, Guard
+
+PERIOD = 0.0125  # s between checks
+
+
+class GuardNode(Shell):
+    """Passes each command on as it comes, and sends zeros at all other times."""
+
+    urgent, real_time = True, 30
+
+    def __init__(self) -> None:
+        super().__init__("guard")
+        arm = self.settings(ArmSettings)
+        link = topics.link(arm.robot)
+        self._guard = Guard(UR_MODELS[arm.ur_type].top_speeds, 1 + secrets.randbelow(2**48))
+        self._ticket = self._guard.heartbeat(0.0).ticket
+        self._heard = self._linked = False
+        self._commands = self.sender(Float64MultiArray, link.commands)
+        self._heartbeats = self.sender(Float64MultiArray, link.heartbeat, STREAM)
+        self._requests = self.create_subscription(
+            Float64MultiArray, link.requests, self._on_request, STREAM
+        )
+        # A real arm moves in real time, whatever use_sim_time says.
+        self.create_timer(PERIOD, self._check, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def close(self) -> None:
+        self.last_word(self._commands, Float64MultiArray(data=STILL))
+
+    def _on_request(self, message: Float64MultiArray) -> None:
+        was_passing, self._heard = self._guard.passing, True
+        speeds = self._guard.admit(message.data, time.monotonic())
+        if was_passing or self._guard.passing:
+            self._commands.publish(Float64MultiArray(data=speeds))
+
+    def _check(self) -> None:
+        for message in take(self._requests):  # silence is judged only after reading what has come
+            self._on_request(message)
+        heartbeat = self._guard.heartbeat(time.monotonic())
+        if not self._guard.passing:
+            self._commands.publish(Float64MultiArray(data=STILL))
+        # Discovery may join one link seconds before another, and no run must start meanwhile.
+        self._linked = self._linked or (self._heard and self._commands.get_subscription_count() > 0)
+        if self._linked:
+            self._heartbeats.publish(Float64MultiArray(data=heartbeat))
+        if heartbeat.ticket != self._ticket:
+            self._ticket = heartbeat.ticket
+            self.get_logger().error(f"stopped the arm: {TRIPS[int(heartbeat.trip)]}")
+
+
+def main() -> int:
+    return serve(GuardNode)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,81 @@
+"""Publishes and logs what the controller is doing."""
+
+import math
+import time
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+
+from pnpf_ros.arm.settings import ArmSettings
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.shell import Shell
+from pnpf_ros.runtime.observation import BLOCKED, HOMING, RUNNING, WAITING, Output, Status
+from pnpf_ros.runtime.run import Run
+
+DIAGNOSTICS_PERIOD = 1.0  # s
+START_UP = 3.0  # s in which waiting for the other nodes is no news
+
+
+class Reporter:
+    """Sends /pnpf/status when it is due or has changed, and /diagnostics once a second."""
+
+    def __init__(self, node: Shell, arm: ArmSettings) -> None:
+        self._node, self._arm = node, arm
+        self._statuses = node.sender(DiagnosticStatus, topics.STATUS)
+        self._diagnostics = node.sender(DiagnosticArray, topics.DIAGNOSTICS)
+        self._status = self._logged = Status("")
+        self._began = time.monotonic()
+        self._diagnosed = -math.inf
+        self._ticks, self._busy, self._longest = 0, 0.0, 0.0
+
+    def tick(self, run: Run, output: Output, model: str, seconds: float, due: bool) -> None:
+        """Count a tick that took `seconds`."""
+        self._ticks, self._busy = self._ticks + 1, self._busy + seconds
+        self._longest = max(self._longest, seconds)
+        status, changed = output.status, output.status != self._status
+        if not (due or changed):
+            return
+        message = self._message(run, output, model)
+        self._statuses.publish(message)
+        self._status, self._ticks, self._busy, self._longest = status, 0, 0.0, 0.0
+        self._log(status, message.message)
+        if time.monotonic() - self._diagnosed >= DIAGNOSTICS_PERIOD:
+            self._diagnosed, array = time.monotonic(), DiagnosticArray(status=[message])
+            array.header.stamp = self._node.get_clock().now().to_msg()
+            self._diagnostics.publish(array)
+
+    def _log(self, status: Status, text: str) -> None:
+        early = status.state == WAITING and time.monotonic() - self._began < START_UP
+        if status == self._logged or (early and not status.fault):
+            return
+        self._logged = status
+        if status.fault:
+            self._node.get_logger().error(text)
+        else:
+            self._node.get_logger().info(text)
+
+    def _message(self, run: Run, output: Output, model: str) -> DiagnosticStatus:
+        state, reason, fault = output.status
+        missing = run.missing()
+        values = {
+            "state": state,
+            "reason": reason,
+            "missing": "\n".join(missing),
+            "phase": f"{output.phase:.6f}",
+            "robot": self._arm.robot,
+            "model": model,
+            "obstacles": str(len(run.inputs.last.obstacles)),
+            "speed_scaling": f"{run.inputs.last.speed_scaling:g}",
+            "tick_time": f"{self._busy / self._ticks:.6f}",
+            "longest_tick_time": f"{self._longest:.6f}",
+            **{name: f"{age:.3f}" for name, age in run.inputs.ages().items()},
+            **{name: " ".join([f"{v:.6f}" for v in row]) for name, row in run.progress().items()},
+        }
+        troubled = missing or (reason and state in (RUNNING, BLOCKED, HOMING))
+        level = DiagnosticStatus.WARN if troubled else DiagnosticStatus.OK
+        return DiagnosticStatus(
+            level=DiagnosticStatus.ERROR if fault else level,
+            name="pnpf: controller",
+            message=f"{state}: {reason}" if reason else state,
+            hardware_id=f"{self._arm.ur_type} ({self._arm.robot})",
+            values=[KeyValue(key=key, value=value) for key, value in values.items()],
+        )

@@ -1,0 +1,146 @@
+"""The one description of which nodes a launch starts. `ros2 launch` and `pnpf launch` read it."""
+
+import difflib
+import json
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pnpf_ros.core.assets import asset
+from pnpf_ros.core.errors import SettingError
+from pnpf_ros.core.settings import Settings, Spec
+from pnpf_ros.ros.launch.nodes import NODES
+from pnpf_ros.ros.perception.detector import detector_arguments
+from pnpf_ros.ros.settings import BagSettings, LaunchSettings
+
+PACKAGE = "pnpf_ros"
+LAUNCHER = "PNPF_LAUNCHER_PID"  # in a node's environment: it ends when this parent is gone
+# Idle BLAS threads spin, and a 6 by 6 matrix has no use for them.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+_ARM = ("simulator", "rtde_bridge", "ur_driver_bridge", "tags", "camera", "viewer", "bag")
+_RUN = ("controller", "guard", *_ARM)
+LAUNCHES = {
+    "knotting": _RUN,
+    "pouring": _RUN,
+    "wiping": _RUN,
+    "task": _RUN,
+    "teach": (*_ARM, "recorder"),
+    "train": ("trainer",),
+}
+SHIPPED: dict[str, dict[str, Any]] = {
+    "knotting": {"cubes": 1},
+    "pouring": {},
+    "wiping": {"cycles": 2},
+}
+
+
+class Process(NamedTuple):
+    """One program of a launch: an executable of a ROS package, and its command line."""
+
+    package: str
+    executable: str
+    arguments: tuple[str, ...] = ()
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """What is added to its environment."""
+        return ONE_THREAD if self.package == PACKAGE and self.executable != "trainer" else {}
+
+    def command(self) -> list[str]:
+        """The command that starts it without `ros2 launch`."""
+        if self.package != PACKAGE:
+            return [_installed(self.package, self.executable), *self.arguments]
+        module = f"{PACKAGE}.ros.{NODES[self.executable].group}.{self.executable}"
+        return [sys.executable, "-m", module, *self.arguments]
+
+
+def node(name: str, values: Mapping[str, Any]) -> Process:
+    """One of our nodes, with these parameters."""
+    words = [
+        w for k, v in values.items() for w in ("-p", f"{k}:={json.dumps(v, ensure_ascii=False)}")
+    ]
+    return Process(PACKAGE, name, ("--ros-args", *words))
+
+
+def arguments(launch: str) -> dict[str, Spec]:
+    """The arguments of a launch by name, with that launch's defaults."""
+    specs = {spec.name: spec for kind in _kinds(launch) for spec in kind.describe()}
+    for name, value in _presets(launch).items():
+        specs[name] = specs[name]._replace(default=value)
+    return specs
+
+
+def resolve(launch: str, texts: Mapping[str, str]) -> dict[str, Any]:
+    """The checked value of every argument of a launch, given the text of some."""
+    specs = arguments(launch)
+    for name in texts.keys() - specs.keys():
+        close = difflib.get_close_matches(name, specs, n=1)
+        hint = f"did you mean {close[0]}?" if close else f"there are {', '.join(specs)}"
+        raise SettingError(f"the launch {launch} has no argument {name!r}; {hint}")
+    values = {k: spec.parse(texts[k]) if k in texts else spec.default for k, spec in specs.items()}
+    for kind in _kinds(launch):
+        kind(**{spec.name: values[spec.name] for spec in kind.describe()})
+    if "simulator" in LAUNCHES[launch]:
+        if values["robot"] == "rtde" and not values["robot_ip"]:
+            raise SettingError("robot:=rtde needs robot_ip:=ADDRESS")
+        if values["robot"] == "sim" and values["robot_ip"]:
+            raise SettingError("robot_ip is given, but the robot is the simulator: add robot:=rtde")
+        if values["bag"] and Path(values["bag"]).expanduser().exists():
+            raise SettingError(f"{values['bag']} exists; bag:= takes a new folder")
+        if values["model"]:
+            values["model"] = str(Path(values["model"]).expanduser().absolute())
+        elif launch != "teach":
+            raise SettingError(f"the launch {launch} needs model:=FILE")
+    return values
+
+
+def processes(launch: str, values: Mapping[str, Any]) -> list[Process]:
+    """What to start, given the result of `resolve`."""
+    robot, tags = values.get("robot"), values.get("tags")
+    wanted = {
+        "simulator": robot == "sim",
+        "rtde_bridge": robot == "rtde",
+        "ur_driver_bridge": robot == "ur_driver",
+        "tags": tags,
+        "camera": tags and robot == "sim",
+        "viewer": values.get("view") or values.get("rviz"),
+        "bag": values.get("bag"),
+    }
+    started = []
+    for name in LAUNCHES[launch]:
+        if wanted.get(name, True):
+            specs = [spec for kind in NODES[name].settings for spec in kind.describe()]
+            changed = {s.name: values[s.name] for s in specs if values[s.name] != s.default}
+            started.append(node(name, changed))
+    if tags and robot != "sim" and values["detector"]:
+        started.append(Process("apriltag_ros", "apriltag_node", detector_arguments(values)))
+    if values.get("rviz"):
+        layout, base = str(asset("config", "pnpf.rviz")), values["tf_prefix"] + "base"
+        started.append(Process("rviz2", "rviz2", ("-d", layout, "-f", base)))
+    return started
+
+
+def _kinds(launch: str) -> list[type[Settings]]:
+    if launch not in LAUNCHES:
+        raise SettingError(f"no launch is named {launch!r}; there are {', '.join(LAUNCHES)}")
+    kinds = [kind for name in LAUNCHES[launch] for kind in NODES[name].settings]
+    return [*kinds, LaunchSettings, BagSettings] if "simulator" in LAUNCHES[launch] else kinds
+
+
+def _presets(launch: str) -> dict[str, Any]:
+    if launch not in SHIPPED:
+        return {}
+    return {"model": str(asset("models", f"{launch}.npz")), **SHIPPED[launch]}
+
+
+def _installed(package: str, executable: str) -> str:
+    try:
+        from ament_index_python import get_package_prefix
+
+        return str(Path(get_package_prefix(package), "lib", package, executable))
+    except (ImportError, OSError, KeyError) as error:
+        raise SettingError(
+            f"this launch needs the ROS package {package}: install it, and source ROS"
+        ) from error

@@ -1,0 +1,1 @@
+"""The task frame and the obstacles, from topics and from tags."""

@@ -1,0 +1,69 @@
+"""The node /pnpf/tags: the task frame and the obstacles, from AprilTags on `/tf`."""
+
+import sys
+import time
+
+from geometry_msgs.msg import PoseStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from std_msgs.msg import String
+from visualization_msgs.msg import MarkerArray
+
+from pnpf_ros.arm.settings import ArmSettings
+from pnpf_ros.perception.tag_map import read_tag_map
+from pnpf_ros.perception.tag_scene import TagScene
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.messages import pose_stamped
+from pnpf_ros.ros.perception.scene import markers_of
+from pnpf_ros.ros.perception.tf import TF, TF_STATIC, tf_type, transforms_in
+from pnpf_ros.ros.settings import DetectorSettings, TagSettings
+from pnpf_ros.ros.shell import LATCHED, Shell, serve, take
+
+RATE = 30.0  # Hz
+# As deep as tf2's own listener: many nodes publish on each.
+_DYNAMIC = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
+_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+class Tags(Shell):
+    """Publishes the task frame only while its tag is seen, so that its age shows downstream."""
+
+    def __init__(self) -> None:
+        super().__init__("tags")
+        arm = self.settings(ArmSettings)
+        self.settings(DetectorSettings)
+        self._base = f"{arm.tf_prefix}base"
+        self._scene = TagScene(read_tag_map(self.settings(TagSettings).path), arm)
+        self._inboxes = [
+            self.inbox(tf_type(), TF_STATIC, _STATIC),
+            self.inbox(tf_type(), TF, _DYNAMIC),
+        ]
+        self._frame = self.sender(PoseStamped, topics.TASK_FRAME)
+        self._obstacles = self.sender(MarkerArray, topics.OBSTACLES, LATCHED)
+        self._problems = self.sender(String, topics.TAGS_PROBLEM, LATCHED)
+        self.create_timer(1.0 / RATE, self._tick)
+
+    def _tick(self) -> None:
+        scene = self._scene
+        for inbox in self._inboxes:
+            for message in take(inbox):
+                for transform in transforms_in(message):
+                    scene.add(*transform)
+        obstacles, problem = dict(scene.obstacles), scene.problem
+        frame = scene.update(time.monotonic())
+        stamp = self.get_clock().now().to_msg()
+        if scene.obstacles != obstacles:  # first, since the frame lets a run begin
+            named = {("tags", number): obstacle for number, obstacle in scene.obstacles.items()}
+            self._obstacles.publish(markers_of(named, self._base, stamp))
+        if frame:
+            self._frame.publish(pose_stamped(frame, self._base, stamp))
+        if scene.problem != problem:
+            self._problems.publish(String(data=scene.problem))
+
+
+def main() -> int:
+    """Run the node."""
+    return serve(Tags)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,194 @@
+"""What every node shares: parameters from declared settings, polled inputs and a clean end."""
+
+import contextlib
+import dataclasses
+import gc
+import math
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+
+from pnpf_ros.core.errors import PnpfError, SettingError
+from pnpf_ros.core.settings import Settings
+from pnpf_ros.ros.launch.graph import LAUNCHER
+from pnpf_ros.ros.priority import be_real_time, be_urgent
+from pnpf_ros.ros.topics import NAMESPACE
+from pnpf_ros.ros.transport import udp_only
+
+S = TypeVar("S", bound=Settings)
+
+# A reliable publisher and a best-effort subscriber match whatever the other side has chosen.
+RELIABLE = QoSProfile(depth=10)
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+STREAM = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+CHANGES = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # to hear LATCHED
+
+
+class _Unwatched(MutuallyExclusiveCallbackGroup):
+    """Keeps an entity out of the executor's wait set, which is built anew for each callback."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
+class Shell(Node):
+    """A node in the namespace /pnpf."""
+
+    urgent = False  # whether it asks for a higher scheduling priority
+    real_time = 0  # the real-time priority that it asks for, if any; ros2_control's is 50
+    linger = 0.0  # s that it keeps running after a signal, to see the arm stop
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, namespace=NAMESPACE)
+        self._unwatched = _Unwatched()
+        self._cadence: tuple[float, Callable[[], None]] | None = None
+        self._due = -math.inf
+        self._live: dict[str, tuple[Settings, Callable[[Any], None]]] = {}
+        self.add_on_set_parameters_callback(self._on_parameters)
+
+    def settings(self, kind: type[S], **live: Callable[[Any], None]) -> S:
+        """Declare one parameter for each setting of `kind`, and return their checked values.
+
+        Parameters are read-only, but for those named in `live`. Each of these maps to a function
+        that is called with a new, checked value, and may refuse it with a `PnpfError`.
+        """
+        values = {}
+        for spec in kind.describe():
+            if not self.has_parameter(spec.name):
+                about = ParameterDescriptor(
+                    description=f"{spec.doc} [{spec.unit}]" if spec.unit else spec.doc,
+                    read_only=spec.name not in live,
+                    dynamic_typing=True,  # so that 500 passes for 500.0; `Spec.check` decides
+                )
+                default = list(spec.default) if isinstance(spec.default, tuple) else spec.default
+                self.declare_parameter(spec.name, default, about)
+            values[spec.name] = self.get_parameter(spec.name).value
+        settings = kind(**values)
+        self._live.update({name: (settings, apply) for name, apply in live.items()})
+        return settings
+
+    def sender(self, kind: type, topic: str, qos: QoSProfile = RELIABLE) -> Any:
+        """A publisher that costs the executor nothing."""
+        return self.create_publisher(kind, topic, qos, callback_group=self._unwatched)
+
+    def inbox(self, kind: type, topic: str, qos: QoSProfile = NEWEST, raw: bool = False) -> Any:
+        """A subscription that wakes nothing: the node's timer reads it with `take`."""
+        return self.create_subscription(
+            kind, topic, lambda _: None, qos, callback_group=self._unwatched, raw=raw
+        )
+
+    def pace(self, period: float, tick: Callable[[], None]) -> None:
+        """Call `tick` every `period` seconds, and serve one callback between ticks at up to 50 Hz.
+
+        A timer would do the same, but rclpy's executor costs more for each call than a tick does.
+        """
+        if self.get_parameter("use_sim_time").value:
+            self.create_timer(period, tick)
+        else:
+            self._cadence = period, tick
+
+    def hold(self, seconds: float) -> None:
+        """Within a paced tick, wait until this long after it was due."""
+        time.sleep(max(0.0, self._due + seconds - time.monotonic()))
+
+    def spin(self, running: Callable[[], bool]) -> None:
+        """Run the callbacks for as long as `running` says."""
+        executor = SingleThreadedExecutor()
+        executor.add_node(self)
+        gc.freeze()  # a full collection of all that was imported would take several ticks
+        served = -math.inf
+        while running():
+            if self._cadence is None:
+                executor.spin_once(timeout_sec=0.05)
+                continue
+            period, tick = self._cadence
+            self._due = max(self._due + period, time.monotonic() - 0.5 * period)  # never a burst
+            self.hold(0.0)
+            tick()
+            spare = time.monotonic() < self._due + 0.6 * period
+            if self._due - served > (0.019 if spare else 0.039):
+                served = self._due
+                executor.spin_once(timeout_sec=0.0)
+
+    def close(self) -> None:
+        """Say the last word, such as a zero command. Runs however the node ends."""
+
+    def last_word(self, publisher: Any, message: Any) -> None:
+        """Publish from `close`, and give the message time to leave before the process ends."""
+        for _ in range(3):
+            publisher.publish(message)
+            time.sleep(0.02)
+
+    def refuse_unknown_parameters(self) -> None:
+        """A misspelt limit must not leave the default in force unnoticed."""
+        for name in self._parameter_overrides:
+            if not self.has_parameter(name) and not name.startswith("qos_overrides."):
+                raise SettingError(f"it has no parameter named {name!r}")
+
+    def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
+        try:
+            changes = []
+            for name, value in ((p.name, p.value) for p in parameters if p.name in self._live):
+                settings, apply = self._live[name]
+                changes.append(
+                    (apply, getattr(dataclasses.replace(settings, **{name: value}), name))
+                )
+            for apply, value in changes:
+                apply(value)
+        except PnpfError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+
+def take(subscription: Any) -> Iterator[Any]:
+    """Yield the messages that have arrived on a subscription, oldest first."""
+    with subscription.handle:
+        while taken := subscription.handle.take_message(subscription.msg_type, subscription.raw):
+            yield taken[0]
+
+
+def serve(kind: type[Shell]) -> int:
+    """Run a node until a signal ends it. Returns the exit code: 1 after a `PnpfError`."""
+    signalled: list[float] = []
+    # rclpy's own handler closes the context before a last command can be sent. Ctrl-Z ends the
+    # node too, because a suspended guard would leave the arm moving.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP):
+        signal.signal(number, lambda *_: signalled.append(time.monotonic()))
+    launcher = os.environ.get(LAUNCHER)
+
+    def running() -> bool:
+        if launcher and not signalled and os.getppid() != int(launcher):
+            signalled.append(time.monotonic())
+        return not signalled or time.monotonic() < signalled[0] + kind.linger
+
+    if kind.urgent:
+        be_urgent()
+    with udp_only():
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        with contextlib.ExitStack() as ending:
+            ending.callback(rclpy.shutdown)
+            node = kind()  # type: ignore[call-arg]
+            ending.callback(node.destroy_node)
+            ending.callback(node.close)
+            node.refuse_unknown_parameters()
+            if kind.real_time:
+                be_real_time(kind.real_time)
+            node.spin(running)
+    except PnpfError as error:
+        print(f"pnpf {Path(sys.argv[0]).stem}: {error}", file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,1 @@
+"""The viewer node, which feeds the live page and RViz."""

@@ -1,0 +1,84 @@
+"""The guard's rule: pass commands on while they are fresh and sound, and else send zeros.
+
+Each command carries the guard's *ticket*, which the controller copies when the user starts a run.
+The guard changes its ticket whenever it stops the arm, and a restarted guard has a new one, so no
+queued or resumed command can move the arm. Each command also echoes the guard's own clock, which
+shows a delayed command without the two hosts agreeing on the time.
+"""
+
+import math
+from typing import NamedTuple
+
+from pnpf_ros.arm.ur import STILL
+from pnpf_ros.core.arrays import Vector
+from pnpf_ros.runtime.settings import TIMEOUT
+
+MAX_ROUND_TRIP = 2.5 * TIMEOUT  # s: a timeout each way, and the wait for a tick
+TRIPS = (
+    "the guard was restarted, or a second one is running",
+    "the guard had no command from the controller for 0.1 s",
+    "the guard got a command that was delayed on its way",
+    "the guard got a command that is not six finite speeds within the arm's limits",
+)
+_NEW, _SILENCE, _DELAY, _UNSOUND = range(len(TRIPS))
+
+
+class Heartbeat(NamedTuple):
+    """The guard's ticket, its clock in seconds, and why the ticket is new: an index of `TRIPS`."""
+
+    ticket: float
+    clock: float
+    trip: float
+
+
+class Request(NamedTuple):
+    """Joint speeds (6,) in rad/s, with the run's ticket (0 at rest) and the guard's last clock."""
+
+    speeds: Vector = STILL
+    ticket: float = 0.0
+    echo: float = 0.0
+
+    def flat(self) -> list[float]:
+        """The eight numbers that are sent."""
+        return [*self.speeds, self.ticket, self.echo]
+
+
+class Guard:
+    """Times are seconds on the guard's own monotonic clock."""
+
+    def __init__(self, top_speeds: Vector, ticket: int) -> None:
+        """`top_speeds` is (6,) in rad/s. `ticket` is positive, and random for each process."""
+        self._top_speeds = top_speeds
+        self._ticket, self._trip = float(ticket), _NEW
+        self._passed_at: float | None = None
+
+    @property
+    def passing(self) -> bool:
+        """Whether the arm is following the controller."""
+        return self._passed_at is not None
+
+    def heartbeat(self, now: float) -> Heartbeat:
+        """Check for silence, and say so to the controller. Unless `passing`, send zeros."""
+        if self._passed_at is not None and now - self._passed_at > TIMEOUT:
+            self._stop(_SILENCE)
+        return Heartbeat(self._ticket, now, float(self._trip))
+
+    def admit(self, numbers: Vector, now: float) -> Vector:
+        """The joint speeds (6,) to send for the numbers of a `Request`."""
+        self.heartbeat(now)
+        if len(numbers) != 8:
+            return self._stop(_UNSOUND)
+        *speeds, ticket, echo = numbers
+        if ticket != self._ticket:
+            self._passed_at = None
+            return STILL
+        if not all(abs(v) <= top for v, top in zip(speeds, self._top_speeds, strict=True)):
+            return self._stop(_UNSOUND)
+        if not (math.isfinite(echo) and now - echo <= MAX_ROUND_TRIP):
+            return self._stop(_DELAY)
+        self._passed_at = now
+        return speeds
+
+    def _stop(self, trip: int) -> Vector:
+        self._ticket, self._trip, self._passed_at = self._ticket + 1.0, trip, None
+        return STILL

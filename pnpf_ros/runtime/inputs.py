@@ -1,0 +1,125 @@
+"""What the run knows of the world, and every reason in it for which the arm must not move."""
+
+import math
+
+from pnpf_ros.arm.kinematics import Kinematics, pose_distance
+from pnpf_ros.arm.ur import NORMAL, REDUCED, SAFETY_STOPS
+from pnpf_ros.core.arrays import Vector
+from pnpf_ros.runtime.guard import Heartbeat
+from pnpf_ros.runtime.observation import Observation
+from pnpf_ros.runtime.settings import TIMEOUT, RunSettings
+from pnpf_ros.runtime.watches import JointWatch
+
+MAX_TCP_ANGLE = 0.05  # rad between the robot's own TCP and ours
+TCP_SKEW = 10.0  # times the error at rest: in motion, the two are not sampled at one instant
+
+
+class Inputs:
+    """The newest of each input. Ages go by arrival, so no two clocks need to agree."""
+
+    def __init__(self, kinematics: Kinematics, settings: RunSettings) -> None:
+        self._kinematics, self._settings = kinematics, settings
+        # An input is seen up to a tick after it came; without this, ticks would round the wait up.
+        self._timeout = TIMEOUT - 0.25 / settings.rate
+        self.arm = JointWatch(kinematics.ur.top_speeds)
+        self.last = Observation()
+        self.now = -math.inf
+        self.heartbeat = Heartbeat(0.0, 0.0, 0.0)
+        self.tcp_pose: Vector | None = None
+        self._joints_at_tcp: Vector | None = None
+        self._heartbeat_time = self._tcp_time = -math.inf
+
+    def update(self, observation: Observation, now: float) -> None:
+        """Take in one tick's observation."""
+        if now < self.now:  # a simulated clock was set back: nothing that we hold is fresh
+            self.arm = JointWatch(self._kinematics.ur.top_speeds)
+            self._heartbeat_time = self._tcp_time = -math.inf
+        self.last, self.now = observation, now
+        if observation.joints is not None:
+            self.arm.update(observation.joints, observation.stamp, now)
+        if observation.heartbeat is not None:
+            self.heartbeat, self._heartbeat_time = observation.heartbeat, now
+        if observation.tcp_pose is not None:
+            self.tcp_pose, self._tcp_time = observation.tcp_pose, now
+            self._joints_at_tcp = self.arm.joints
+
+    @property
+    def guarded(self) -> bool:
+        """Whether the guard is alive."""
+        return self.now - self._heartbeat_time <= self._timeout
+
+    @property
+    def located(self) -> bool:
+        """Whether the joints are fresh."""
+        return self.now - self.arm.time <= self._timeout
+
+    @property
+    def safety_stop(self) -> str:
+        """The stop that the robot reports, or an empty string."""
+        mode = self.last.safety_mode
+        if mode is None or mode in (NORMAL, REDUCED):
+            return ""
+        return SAFETY_STOPS.get(mode, f"safety mode {mode}")
+
+    @property
+    def frame_stale(self) -> bool:
+        """Whether a task frame that used to be sent has stopped coming."""
+        seen = self.last.frame_time
+        return seen is not None and self.now - seen > self._settings.frame_timeout
+
+    def ages(self) -> dict[str, float]:
+        """Seconds since each input came; infinite for one that never has."""
+        frame_time = -math.inf if self.last.frame_time is None else self.last.frame_time
+        times = (self.arm.time, self._heartbeat_time, frame_time)
+        names = ("joint_state_age", "guard_age", "task_frame_age")
+        return {name: self.now - time for name, time in zip(names, times, strict=True)}
+
+    def faults(self, needs_frame: bool) -> list[str]:
+        """Each present reason not to move, with its remedy; the likeliest cause first."""
+        seen, found = self.last, list(self.last.problems)
+        if stop := self.safety_stop:
+            found.append(f"the robot reports {stop}: clear it on the pendant")
+        if seen.program_running is False:
+            found.append("the robot's program is not running: start it on the pendant")
+        if self.arm.erratic(self.now):
+            found.append(
+                "the joint states jump further than the arm can move, or are not finite: "
+                "look for a second publisher of them"
+            )
+        elif not self.located:
+            lost = (
+                "no joint states" if self.arm.joints is None else "no fresh joint state for 0.1 s"
+            )
+            found.append(_with(lost, seen.joints_hint))
+        if not self.guarded:
+            found.append("the guard is not answering: check that it runs and reaches the back end")
+        if seen.safety_mode is None or seen.program_running is None:
+            found.append("the robot's program and safety state are unknown: is its back end up?")
+        if not 0.0 <= seen.speed_scaling <= 101.0:
+            found.append(f"the speed scaling is {seen.speed_scaling}, not a percentage")
+        if self._settings.use_tcp_pose and self.now - self._tcp_time > self._timeout:
+            found.append("no fresh TCP pose for 0.1 s, and use_tcp_pose is set")
+        elif self._settings.use_tcp_pose and (mismatch := self.tcp_mismatch(TCP_SKEW)):
+            found.append(mismatch)
+        if needs_frame and seen.frame is None:
+            remedy = "give task_frame:=, or tags:=true, or publish /pnpf/task_frame"
+            found.append(_with("no task frame", seen.frame_hint or remedy))
+        elif needs_frame and self._settings.stale_frame == "stop" and self.frame_stale:
+            found.append(_with("the task frame is stale", seen.frame_hint or "is its tag hidden?"))
+        return found
+
+    def tcp_mismatch(self, slack: float = 1.0) -> str:
+        """How the robot's own TCP, if it reports one, disagrees with our kinematics."""
+        if self.tcp_pose is None or self._joints_at_tcp is None:
+            return ""
+        distance, angle = pose_distance(self._kinematics.pose(self._joints_at_tcp), self.tcp_pose)
+        if max(distance / self._settings.max_tcp_error, angle / MAX_TCP_ANGLE) <= slack:
+            return ""
+        return (
+            f"the robot's own TCP is {distance:.3f} m and {angle:.3f} rad from where our "
+            "kinematics put it: check ur_type, tool_offset and calibration"
+        )
+
+
+def _with(fault: str, hint: str) -> str:
+    return f"{fault}: {hint}" if hint else fault

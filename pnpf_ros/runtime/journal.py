@@ -1,0 +1,91 @@
+"""A record of every call that the controller makes to its run, exact enough to repeat them.
+
+A bag's topics do not say which messages a tick had seen, so they cannot give the same commands
+twice. The journal does: it is one line of JSON for each call, with its arguments and its result.
+"""
+
+import dataclasses
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pnpf_ros.arm.kinematics import Kinematics
+from pnpf_ros.arm.settings import ArmSettings, LimitSettings
+from pnpf_ros.core.obstacles import Column, Sphere
+from pnpf_ros.runtime.guard import Heartbeat
+from pnpf_ros.runtime.observation import Observation
+from pnpf_ros.runtime.run import Run
+from pnpf_ros.runtime.settings import RunSettings
+from pnpf_ros.skill.model import Model
+
+TOPIC = "/pnpf/journal"
+VERSION = 1
+# Every call that makes or changes a run, with the types of its arguments.
+CALLS: dict[str, tuple[type, ...]] = {
+    "new": (ArmSettings, RunSettings, LimitSettings),
+    "step": (Observation, float),
+    "set_speed": (float,),
+    **dict.fromkeys(("start", "stop", "reset_phase", "go_to_start"), ()),
+}
+TYPE = "@"  # the key under which a record's class is named
+_RECORDS = (ArmSettings, RunSettings, LimitSettings, Observation, Heartbeat, Column, Sphere)
+_CLASSES = {kind.__name__: kind for kind in _RECORDS}
+
+
+class Journal:
+    """Passes numbered entries to `write`."""
+
+    def __init__(self, write: Callable[[str], object]) -> None:
+        self._write, self._count = write, 0
+
+    def new_run(
+        self,
+        path: str,
+        model: Model,
+        kinematics: Kinematics,
+        run: RunSettings,
+        limits: LimitSettings,
+    ) -> Run:
+        """Make a run of the model that was read from `path`. Each call to it is noted."""
+        made = Run(model, kinematics, run, limits)
+        for name in CALLS.keys() - {"new"}:
+            setattr(made, name, partial(self._call, name, getattr(made, name)))
+        self._note(call="new", version=VERSION, model=path, arguments=(kinematics.arm, run, limits))
+        return made
+
+    def _call(self, name: str, method: Callable[..., Any], *arguments: Any) -> Any:
+        result = method(*arguments)
+        self._note(call=name, arguments=arguments, result=result)
+        return result
+
+    def _note(self, **entry: Any) -> None:
+        self._write(json.dumps(plain({"n": self._count, **entry}), separators=(",", ":")))
+        self._count += 1
+
+
+def plain(value: Any) -> Any:
+    """`value` in JSON's types. A named tuple or dataclass becomes an object naming its class."""
+    if value is None or isinstance(value, float | str | int):
+        return value
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if dataclasses.is_dataclass(value):
+        names = [field.name for field in dataclasses.fields(value)]
+    elif not (names := getattr(value, "_fields", [])):
+        return [plain(item) for item in value]
+    return {TYPE: type(value).__name__, **{name: plain(getattr(value, name)) for name in names}}
+
+
+def restore(value: Any) -> Any:
+    """Undo `plain`, for the arguments of a call. A journal can name no other class."""
+    if isinstance(value, list):
+        return tuple([restore(item) for item in value])
+    if isinstance(value, dict):
+        fields = {key: restore(item) for key, item in value.items() if key != TYPE}
+        return _CLASSES[value[TYPE]](**fields)
+    return value

@@ -1,0 +1,74 @@
+"""What a tick takes in and gives out. All of it is plain values, so it can be recorded."""
+
+from typing import NamedTuple
+
+from pnpf_ros.core.arrays import Vector
+from pnpf_ros.core.obstacles import Obstacle
+from pnpf_ros.runtime.guard import Heartbeat, Request
+
+WAITING, RUNNING, BLOCKED, HOMING, STOPPED, DONE = STATES = (
+    "waiting",
+    "running",
+    "blocked",
+    "homing",
+    "stopped",
+    "done",
+)
+
+
+class Observation(NamedTuple):
+    """The inputs of one tick. Poses are (7,) in `base`.
+
+    Attributes:
+        joints: (6,) radians in command order, if a joint state has come since the last tick.
+        stamp: That joint state's stamp in seconds on the sender's clock, or 0.
+        heartbeat: The guard's, if one has come since the last tick.
+        tcp_pose: The robot's own tool pose, if one has come since the last tick.
+        speed_scaling: The robot's last, in percent.
+        program_running: False if it was false at any time since the last tick. None: never heard.
+        safety_mode: UR's number; the stop, if there was one since the last tick. None: never heard.
+        frame: The task frame, if one is known.
+        frame_time: When it last came, on the clock of `now`; None if it cannot go stale.
+        obstacles: In `base`.
+        problems: Faults that only the node can see, each with its remedy.
+        joints_hint: Why joint states may be missing.
+        frame_hint: Why the task frame may be missing.
+    """
+
+    joints: Vector | None = None
+    stamp: float = 0.0
+    heartbeat: Heartbeat | None = None
+    tcp_pose: Vector | None = None
+    speed_scaling: float = 100.0
+    program_running: bool | None = None
+    safety_mode: int | None = None
+    frame: Vector | None = None
+    frame_time: float | None = None
+    obstacles: tuple[Obstacle, ...] = ()
+    problems: tuple[str, ...] = ()
+    joints_hint: str = ""
+    frame_hint: str = ""
+
+
+class Status(NamedTuple):
+    """One of `STATES`, why, and whether a fault caused it."""
+
+    state: str
+    reason: str = ""
+    fault: bool = False
+
+
+class Output(NamedTuple):
+    """The result of one tick: the request to the guard, its twist (6,) in `base`, and more."""
+
+    request: Request
+    twist: Vector
+    phase: float
+    status: Status
+
+
+class Reply(NamedTuple):
+    """The answer to a user's call."""
+
+    success: bool
+    message: str

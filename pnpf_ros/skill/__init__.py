@@ -1,0 +1,1 @@
+"""What is learned and stored: demonstrations, the model, and its file."""

@@ -1,0 +1,1 @@
+"""One picture of the lab, and the web page that draws it."""

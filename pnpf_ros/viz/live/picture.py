@@ -1,0 +1,179 @@
+"""What there is to see at one moment, as plain values that any display can draw."""
+
+import math
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from pnpf_ros.arm.kinematics import Kinematics
+from pnpf_ros.core.arrays import Array, Vector
+from pnpf_ros.core.obstacles import Obstacle
+from pnpf_ros.core.rotations import IDENTITY_POSE, compose, invert
+from pnpf_ros.runtime.observation import DONE, HOMING, WAITING
+from pnpf_ros.runtime.task import Task
+from pnpf_ros.sim.tasks import SOCKET
+from pnpf_ros.skill.model import Model
+from pnpf_ros.viz.live import shapes
+from pnpf_ros.viz.live.shapes import Color, Shapes
+
+TOOL, BOARD = "arm/6", "board"
+SHOWN, AHEAD, TRAIL = (140, 146, 156), (25, 105, 230), shapes.GREEN
+MAX_DEMONSTRATIONS, MAX_POINTS = 20, 240  # that are drawn, and for each curve
+TRAIL_STEP, TRAIL_POINTS = 0.006, 500  # m between points; 3 m in all
+STILL_BELOW = 3e-4  # rad: less is encoder noise, and not worth a new frame in the browser
+
+Curve = tuple[Vector, ...]
+
+
+class Body(NamedTuple):
+    """Shapes that move as one, with their frame's pose (7,) in `base`."""
+
+    pose: Vector
+    shapes: Shapes
+
+
+class Line(NamedTuple):
+    """Points (3,) in the frame at `pose` (7,), joined by a line `width` metres wide."""
+
+    pose: Vector
+    points: Curve
+    color: Color
+    width: float
+
+
+Picture = dict[str, Body | Line]  # by a name whose part before any slash is its layer
+
+
+@dataclass
+class Sight:
+    """What the topics last said. Poses (7,) and obstacles are in `base`.
+
+    Attributes:
+        frame: The task frame, as the controller knows it.
+        obstacles: Those that the controller knows.
+        simulated: The simulator's true obstacles, by their marker's namespace and id.
+        status: The controller's or the recorder's, as `client.status_of` gives it.
+    """
+
+    joints: Vector | None = None
+    frame: Vector | None = None
+    obstacles: Sequence[Obstacle] = ()
+    simulated: Mapping[tuple[str, int], Obstacle] = field(default_factory=dict)
+    phase: float | None = None
+    status: Mapping[str, str] = field(default_factory=dict)
+
+
+class Drag(NamedTuple):
+    """The pointer has taken hold of a body of the picture at `start`, and is now at `end`.
+
+    Both are (3,) in `base`, and `end` lies on the pointer's ray from the camera at `eye`.
+    """
+
+    name: str
+    start: Vector
+    end: Vector
+    eye: Vector
+    turn: bool = False
+    released: bool = False
+
+
+def simulated_name(key: tuple[str, int]) -> str:
+    """The name in a picture of one of `Sight.simulated`, whatever text its namespace holds."""
+    return f"obstacles/{key[0].encode().hex()}_{key[1]}"
+
+
+def progress(phase: float) -> float:
+    """The share of the task, or of this lap, that lies behind."""
+    return max(1, math.ceil(phase)) - phase
+
+
+class Painter:
+    """Makes pictures of one arm, and remembers where its tool has been."""
+
+    def __init__(self, kinematics: Kinematics) -> None:
+        self._kinematics, self._links = kinematics, shapes.links(kinematics)
+        self._joints: Vector | None = None
+        self._arm: list[Vector] = []
+        self._trail: deque[Vector] = deque(maxlen=TRAIL_POINTS)
+        self.set_model(None)
+
+    def set_model(self, model: Model | None) -> None:
+        """Show this task, or none. Raises a `PnpfError` if this arm cannot do it."""
+        self._task = task = Task(model, self._kinematics) if model else None
+        self._trail.clear()
+        self._board: Shapes = shapes.BOARD
+        if task is None or model is None:
+            return
+        shown = model.demonstrations[_spread(len(model.demonstrations), MAX_DEMONSTRATIONS)]
+        self._shown = [_curve(task, states) for states in shown]
+        self._path = _curve(task, model.path)
+        self._shares = 1.0 - model.phases[_spread(len(model.phases), MAX_POINTS)]
+        if model.frame != "task":
+            self._board = shapes.AXES
+        elif math.dist(self._path[-1], SOCKET) < 0.005:  # a model does not name its scene
+            self._board += shapes.KNOTTING
+
+    def follow(self, sight: Sight) -> None:
+        """Move the arm and extend its trail. Call it also while nobody looks."""
+        if sight.joints is None:
+            return
+        if self._joints is None or math.dist(sight.joints, self._joints) > STILL_BELOW:
+            self._joints, self._arm = sight.joints, self._kinematics.frames(sight.joints)
+        frame = self._frame(sight)
+        if frame is None or (self._task and sight.status.get("state") in (WAITING, HOMING)):
+            self._trail.clear()
+            return
+        tool = compose(invert(frame), self._arm[-1])[:3]
+        if not self._trail or math.dist(tool, self._trail[-1]) > TRAIL_STEP:
+            self._trail.append(tool)
+
+    def paint(self, sight: Sight) -> Picture:
+        """The picture after `follow`. Whatever is not known yet is left out."""
+        poses = [IDENTITY_POSE, *self._arm]
+        picture: Picture = {
+            f"arm/{number}": Body(*link)
+            for number, link in enumerate(zip(poses, self._links, strict=False))
+        }
+        true = {simulated_name(key): o for key, o in sight.simulated.items()}
+        seen = {
+            f"obstacles/{i}": o for i, o in enumerate(sight.obstacles) if o not in true.values()
+        }
+        floor = sight.frame[2] if sight.frame and self._board is not shapes.AXES else 0.0
+        for name, obstacle in (true | seen).items():
+            pose = shapes.at(*(*obstacle.center, floor)[:3])
+            picture[name] = Body(pose, shapes.obstacle_shapes(obstacle, cube=name in true))
+        if (frame := self._frame(sight)) is None:
+            return picture
+        if not (self._task and self._task.fixed_frame):
+            picture[BOARD] = Body(frame, self._board)
+        lines = {"trail": Line(frame, tuple(self._trail), TRAIL, 0.005)}
+        if self._task:
+            lines["ahead"] = Line(frame, self._ahead(sight, self._task.model), AHEAD, 0.005)
+            for number, curve in enumerate(self._shown):
+                lines[f"demonstrations/{number}"] = Line(frame, curve, SHOWN, 0.0016)
+        return picture | {name: line for name, line in lines.items() if len(line.points) > 1}
+
+    def _frame(self, sight: Sight) -> Vector | None:
+        return (self._task and self._task.fixed_frame) or sight.frame
+
+    def _ahead(self, sight: Sight, model: Model) -> Curve:
+        """The nominal path from the phase on; of a periodic task, half a lap."""
+        if sight.phase is None or sight.status.get("state") == DONE:
+            return ()
+        here = int(np.searchsorted(self._shares, progress(sight.phase)))
+        if model.periodic:
+            return (2 * self._path)[here : here + len(self._path) // 2]
+        return self._path[here:]
+
+
+def _spread(count: int, most: int) -> Array:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def _curve(task: Task, states: Array) -> Curve:
+    """The tool's positions in the task frame."""
+    rows = states[_spread(len(states), MAX_POINTS)].tolist()
+    return tuple(task.pose(row, IDENTITY_POSE, IDENTITY_POSE[3:])[:3] for row in rows)

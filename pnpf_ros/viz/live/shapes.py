@@ -1,0 +1,123 @@
+"""The arm and the things round it, as boxes, cylinders and spheres. Lengths are in metres."""
+
+import math
+from typing import NamedTuple
+
+from pnpf_ros.arm.kinematics import HOME, Kinematics
+from pnpf_ros.core.arrays import Vector
+from pnpf_ros.core.obstacles import Column, Obstacle
+from pnpf_ros.core.rotations import IDENTITY_POSE, compose, exp, invert
+from pnpf_ros.sim import tasks
+
+Color = tuple[int, int, int]
+
+TUBE, JOINT, CAP, DARK = (205, 209, 214), (96, 102, 112), (112, 170, 214), (48, 52, 60)
+WOOD, ORANGE, GREEN = (205, 165, 110), (235, 115, 25), (40, 165, 110)
+BOARD_THICKNESS = 0.02
+COLUMN_HEIGHT = 0.16  # as drawn; to the controller a column has no top
+
+
+class Shape(NamedTuple):
+    """A `box`, `sphere` or `cylinder` (along z) that fills `size` (3,), centred at `pose` (7,)."""
+
+    kind: str
+    size: Vector
+    pose: Vector
+    color: Color
+    opacity: float = 1.0
+
+
+Shapes = tuple[Shape, ...]
+
+
+def at(x: float, y: float, z: float) -> Vector:
+    """An upright pose (7,)."""
+    return (x, y, z, *IDENTITY_POSE[3:])
+
+
+def ball(center: Vector, radius: float, color: Color, opacity: float = 1.0) -> Shape:
+    """A sphere round `center` (3,)."""
+    return Shape("sphere", (2.0 * radius,) * 3, at(*center), color, opacity)
+
+
+def rod(start: Vector, end: Vector, radius: float, color: Color, opacity: float = 1.0) -> Shape:
+    """A cylinder between two points (3,)."""
+    x, y, z = (b - a for a, b in zip(start, end, strict=True))
+    tilt, heading = math.atan2(math.hypot(x, y), z), math.atan2(y, x)
+    turn = exp((-tilt * math.sin(heading), tilt * math.cos(heading), 0.0))
+    middle = [0.5 * (a + b) for a, b in zip(start, end, strict=True)]
+    size = (2.0 * radius, 2.0 * radius, math.hypot(x, y, z))
+    return Shape("cylinder", size, (*middle, *turn), color, opacity)
+
+
+def links(kinematics: Kinematics) -> list[Shapes]:
+    """The foot in `base`, then each of the six links in its frame of `Kinematics.frames`."""
+    ur = kinematics.ur
+    big, small = 0.42 * ur.d4, 0.36 * ur.d5
+    middle, out = 0.5 * (big + small), ur.d4 + 0.1 * big
+    inner = out - 2.0 * middle
+    *_, flange, tool = kinematics.frames(HOME)
+    tip = compose(invert(flange), tool)[:3]
+    # Without a tool the flange itself does the task, so it is drawn slim enough to see past.
+    neck = (0.0, 0.0, -0.62 * ur.d6)
+    return [
+        (
+            rod((0, 0, -BOARD_THICKNESS), (0, 0, 0.012), 1.35 * big, DARK),
+            rod((0, 0, 0.012), (0, 0, ur.d1 - big), 1.05 * big, TUBE),
+        ),
+        (
+            *_housing((0, 0, -big), (0, 0, 1.1 * big), big),
+            rod((0, 0, 0), (0, -out + big, 0), 0.97 * big, JOINT),
+        ),
+        (
+            *_housing((0, 0, out - big), (0, 0, out + 1.1 * big), big),
+            rod((0, 0, out), (ur.a2, 0, out), 0.85 * middle, TUBE),
+            *_housing((ur.a2, 0, out - middle), (ur.a2, 0, out + 1.15 * middle), middle),
+        ),
+        (
+            *_housing((0, 0, inner + middle), (0, 0, inner - 1.1 * middle), middle),
+            rod((0, 0, inner), (ur.a3, 0, inner), 0.85 * small, TUBE),
+            *_housing((ur.a3, 0, ur.d4 - small), (ur.a3, 0, inner - 1.2 * small), small),
+        ),
+        (
+            *_housing((0, small - ur.d5, 0), (0, 1.2 * small, 0), small),
+            rod((0, 0, -small), (0, 0, 0), 0.97 * small, JOINT),
+        ),
+        (*_housing((0, 0.4 * ur.d6, 0), (0, -1.2 * small, 0), small),),
+        (
+            rod(neck, (0, 0, -0.52 * ur.d6), 0.7 * small, TUBE),
+            rod(neck, tip, 0.007, DARK),
+            rod((0, -0.03, -0.35 * ur.d6), (0, 0.03, -0.35 * ur.d6), 0.005, DARK),  # shows its turn
+            ball(tip, 0.011, GREEN),
+        ),
+    ]
+
+
+def _housing(start: Vector, end: Vector, radius: float) -> Shapes:
+    """A joint's drum, with a cap beyond `end`."""
+    share = 0.2 * radius / math.dist(start, end)
+    beyond = [b + share * (b - a) for a, b in zip(start, end, strict=True)]
+    return rod(start, end, radius, JOINT), rod(end, beyond, 0.92 * radius, CAP)
+
+
+def obstacle_shapes(obstacle: Obstacle, cube: bool) -> Shapes:
+    """What the tool keeps out of, from a sphere's centre or a column's foot."""
+    if not isinstance(obstacle, Column):
+        return (ball((0, 0, 0), obstacle.radius, ORANGE, 0.4),)
+    column = rod((0, 0, 0.001), (0, 0, COLUMN_HEIGHT), obstacle.radius, ORANGE, 0.22)
+    side = tasks.CUBE_SIDE
+    return (column, Shape("box", (side,) * 3, at(0, 0, 0.5 * side), ORANGE)) if cube else (column,)
+
+
+BOARD = (Shape("box", (0.66, 0.46, BOARD_THICKNESS), at(0, 0, -0.5 * BOARD_THICKNESS), WOOD),)
+KNOTTING = (
+    rod((*tasks.CYLINDER, 0), (*tasks.CYLINDER, tasks.CYLINDER_HEIGHT), tasks.CYLINDER_RADIUS, CAP),
+    rod((*tasks.SOCKET[:2], 0), (*tasks.SOCKET[:2], tasks.SOCKET[2] + 0.004), 0.026, TUBE),
+    rod(tasks.SOCKET, (*tasks.SOCKET[:2], tasks.SOCKET[2] + 0.005), 0.014, DARK),
+)
+AXES = (
+    ball((0, 0, 0), 0.025, WOOD),
+    rod((0, 0, 0), (0.12, 0, 0), 0.006, (220, 50, 50)),
+    rod((0, 0, 0), (0, 0.12, 0), 0.006, (50, 170, 50)),
+    rod((0, 0, 0), (0, 0, 0.12), 0.006, (50, 80, 220)),
+)

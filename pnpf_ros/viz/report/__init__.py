@@ -1,0 +1,1 @@
+"""The HTML report on a model, and the picture of a run."""

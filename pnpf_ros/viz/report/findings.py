@@ -1,0 +1,136 @@
+"""What `pnpf inspect` finds out about a model: its facts, its rollouts, and the arm's reach."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pnpf_ros.arm.kinematics import NEAR_SINGULAR, Kinematics
+from pnpf_ros.arm.settings import ArmSettings, LimitSettings
+from pnpf_ros.arm.ur import JOINT_RANGE, JOINTS
+from pnpf_ros.core import rotations
+from pnpf_ros.core.arrays import Array
+from pnpf_ros.core.errors import PnpfError
+from pnpf_ros.core.ops import MANY
+from pnpf_ros.policy.rollout import Rollout, rollout_many
+from pnpf_ros.runtime.reach import Plan, trace
+from pnpf_ros.runtime.settings import SceneSettings
+from pnpf_ros.runtime.task import Task
+from pnpf_ros.sim.placement import place
+from pnpf_ros.skill.model import Model
+
+STARTS = 12  # of each kind
+AFAR = 0.25  # of the task's scale
+
+
+class Check(NamedTuple):
+    """One finding. The verdict is `ok`, `note` or `fails`."""
+
+    name: str
+    verdict: str
+    text: str
+
+
+class Findings(NamedTuple):
+    """Facts by name, checks, and rollouts from the demonstrated starts and from further away."""
+
+    facts: dict[str, str]
+    checks: list[Check]
+    from_starts: list[Rollout]
+    from_afar: list[Rollout]
+
+
+def examine(
+    model: Model, arm: ArmSettings, scene: SceneSettings, limits: LimitSettings
+) -> Findings:
+    """Roll the model out, and trace it with the arm."""
+    starts = model.demonstrations[:STARTS, 0]
+    away = np.random.default_rng(0).normal(size=(STARTS, starts.shape[1]))
+    away *= AFAR * model.scale / np.linalg.norm(away, axis=1)[:, None]
+    afar = model.geometry.states(model.points[0] + away)
+    dt = min(max(0.02, model.duration / 3000), model.duration / 100, 0.1)
+    runs = rollout_many(model, np.concatenate([starts, afar]), dt)
+    near, far = runs[: len(starts)], runs[len(starts) :]
+    text = (
+        f"{sum(run.done for run in near)} of {len(near)} finish from the demonstrated starts, and "
+        f"{sum(run.done for run in far)} of {len(far)} from {AFAR:.0%} of the task's size away"
+    )
+    checks = [Check("Rollouts", "ok" if all(run.done for run in runs) else "fails", text)]
+    return Findings(_facts(model), checks + _on_arm(model, arm, scene, limits), near, far)
+
+
+def speeds(model: Model, times: Array, states: Array) -> list[Array]:
+    """(N - 1,) speeds along states (N, d). For poses, linear in m/s and then angular in rad/s."""
+    if model.space == "pose":
+        return _pose_speeds(times, states)
+    return [np.linalg.norm(np.diff(states, axis=0), axis=1) / np.diff(times)]
+
+
+def _pose_speeds(times: Array, poses: Array) -> list[Array]:
+    q = poses[:, 3:].T
+    turns = rotations.multiply([*q[:, 1:]], rotations.conjugate([*q[:, :-1]]))
+    steps = np.diff(poses[:, :3], axis=0), np.transpose(rotations.log(turns, MANY))
+    return [np.linalg.norm(step, axis=1) / np.diff(times) for step in steps]
+
+
+def _facts(model: Model) -> dict[str, str]:
+    unit = {"pose": " m", "joint": " rad"}.get(model.space, "")
+    where = ", ".join(model.joint_names) or (model.frame and f"in the frame {model.frame}")
+    size = f"{len(model.start)} dimensions" * (model.space != "pose")
+    shown = f"{len(model.demonstrations)}{' laps' * model.periodic}"
+    pauses = model.pauses[model.pauses > 0]
+    return {
+        "Space": "; ".join(filter(None, [model.space, size, where])),
+        "Demonstrations": f"{shown}, trained with seed {model.seed}",
+        "Duration": f"{model.duration:.1f} s"
+        + " a lap, periodic" * model.periodic
+        + f", with {pauses.sum():.1f} s of pauses" * bool(len(pauses)),
+        "Extent": f"{model.extent:.3g}{unit}",
+        "Start": " ".join(f"{x:.3f}" for x in model.start),
+        "Goal": " ".join(f"{x:.3f}" for x in model.goal),
+    }
+
+
+def _on_arm(
+    model: Model, arm: ArmSettings, scene: SceneSettings, limits: LimitSettings
+) -> list[Check]:
+    kinematics, given = Kinematics(arm), scene.frame
+    name = f"Reach, {arm.ur_type}"
+    try:
+        task = Task(model, kinematics)
+        frame, plan = place(model, kinematics, given)
+        first = plan.joints[0].tolist()
+        trace(task, frame, first, kinematics.pose(first)[3:], limits.workspace)
+    except PnpfError as error:
+        return [Check(name, "fails", str(error))]
+    text = "all of it is within reach"
+    if not (task.fixed_frame or given):
+        text += f" if it is placed at task_frame:={','.join(f'{x:.4g}' for x in frame)}"
+    room = np.array(JOINT_RANGE) - abs(plan.joints).max(axis=0)
+    text += f"; {JOINTS[room.argmin()]} comes nearest to its limit, at {room.min():.2f} rad"
+    singular = plan.freedom < NEAR_SINGULAR
+    text += "; it passes near a singularity, and may slow there" * singular
+    return [Check(name, "note" if singular else "ok", text), _speed(plan, kinematics, limits)]
+
+
+def _speed(plan: Plan, kinematics: Kinematics, limits: LimitSettings) -> Check:
+    """Compare the demonstrated speeds, between the plan's states, with the limits."""
+    seconds = np.diff(plan.times)
+    poses = np.array([kinematics.pose(joints) for joints in plan.joints.tolist()])
+    linear, angular = _pose_speeds(plan.times, poses)
+    joint = abs(np.diff(plan.joints, axis=0)) / seconds[:, None]
+    shares = {
+        "max_tool_speed": linear / limits.max_tool_speed,
+        "max_tool_turn": angular / limits.max_tool_turn,
+        "max_joint_speed": joint.max(axis=1) / limits.max_joint_speed,
+        "the arm's top joint speed": (joint / kinematics.ur.top_speeds).max(axis=1),
+    }
+    text = (
+        f"the tool reaches {linear.max():.2f} m/s and {angular.max():.2f} rad/s, "
+        f"and a joint {joint.max():.2f} rad/s"
+    )
+    over = [name for name, share in shares.items() if share.max() > 1.0]
+    if not over:
+        return Check("Speed limits", "ok", text)
+    slowed = seconds @ np.maximum(1.0, np.max(list(shares.values()), axis=0))
+    text += f"; held to {' and '.join(over)}, it follows the same path in about {slowed:.1f} s"
+    return Check("Speed limits", "note", text)

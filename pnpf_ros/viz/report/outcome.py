@@ -1,0 +1,73 @@
+"""How one run of a launch went, as its statuses showed it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pnpf_ros.core.arrays import Vector
+from pnpf_ros.sim.tasks import turns_wound
+from pnpf_ros.skill.model import Model
+
+GOAL_TOLERANCE = 0.002  # m
+SETTLING = 0.4  # s after the end, for the arm to come to rest
+
+
+@dataclass
+class Outcome:
+    """A run as its statuses showed it. `path` has the tool's positions (3,) in the task frame."""
+
+    name: str
+    model: Model
+    values: Mapping[str, Any]
+    path: list[Vector] = field(default_factory=list)
+    times: list[float] = field(default_factory=list)
+    phases: list[float] = field(default_factory=list)
+    tick_times: list[float] = field(default_factory=list)
+    goal_distance: float = math.inf
+    failure: str = ""
+
+    @property
+    def succeeded(self) -> bool:
+        return not self.failure
+
+    def add(self, when: float, status: Mapping[str, str]) -> None:
+        """Count a status of a run that is under way."""
+        self.times.append(when)
+        self.phases.append(float(status["phase"]))
+        self.tick_times.append(float(status["tick_time"]))
+        self.path.append([float(word) for word in status["tool_position"].split()])
+        self.goal_distance = float(status["goal_offset"].split()[0])
+
+    def turns(self) -> float | None:
+        """How often the knotting task's tool went round the cylinder; None for other tasks."""
+        if self.name != "knotting" or self.model.space != "pose":
+            return None
+        return turns_wound(np.array([self.model.start[:3], *self.path]))
+
+    def judge(self) -> str:
+        """Why a run that the controller calls done has failed, or an empty string."""
+        if not self.model.periodic and self.goal_distance > GOAL_TOLERANCE:
+            return f"the tool ended {1e3 * self.goal_distance:.1f} mm from the goal"
+        turns = self.turns()
+        return f"only {turns:.2f} turns were wound" if turns is not None and turns < 1.0 else ""
+
+    def summary(self) -> str:
+        """A few lines for the terminal."""
+        lines = [
+            f"{self.name} failed: {self.failure}" if self.failure else f"{self.name} succeeded"
+        ]
+        if self.path:
+            shown = self.model.duration * (self.values["cycles"] if self.model.periodic else 1)
+            took = self.times[-1] - self.times[0] - SETTLING * self.succeeded
+            tick = 1e3 * np.median(self.tick_times)
+            lines += [
+                f"  time       {took:.1f} s (demonstrated: {shown:.1f} s)",
+                f"  goal       {1e3 * self.goal_distance:.2f} mm away",
+                f"  tick       {tick:.2f} ms at {self.values['rate']:g} Hz",
+            ]
+            if (turns := self.turns()) is not None:
+                lines.append(f"  wound      {turns:.2f} turns round the cylinder")
+        return "\n".join(lines)

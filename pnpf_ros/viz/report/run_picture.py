@@ -1,0 +1,47 @@
+"""A picture of one run: the tool's path among the demonstrations, and the phase over time."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Rectangle
+
+from pnpf_ros.core.arrays import Array
+from pnpf_ros.core.files import write_atomically
+from pnpf_ros.sim import tasks
+from pnpf_ros.viz.report.outcome import Outcome
+
+_RUN, _SHOWN, _CUBE = "#1f5fbf", "#b8b8b8", "#e0701a"
+
+
+def draw(outcome: Outcome, path: str) -> None:
+    """Write the picture as a PNG file. Positions are in the task frame."""
+    figure = Figure(figsize=(11, 5), layout="constrained")
+    axes = figure.subplot_mosaic("ab;ac", gridspec_kw={"width_ratios": (3, 2)})
+    run: Array = np.array(outcome.path).reshape(-1, 3)
+    for view, up, title in ((axes["a"], 1, "From above"), (axes["b"], 2, "From the side")):
+        if outcome.model.space == "pose":
+            for number, shown in enumerate(outcome.model.demonstrations):
+                label = None if number else "demonstrations"
+                view.plot(shown[:, 0], shown[:, up], color=_SHOWN, linewidth=1, label=label)
+        view.plot(run[:, 0], run[:, up], color=_RUN, linewidth=2, label="tool")
+        view.plot(run[:1, 0], run[:1, up], "o", color=_RUN, label="start")
+        view.plot(run[-1:, 0], run[-1:, up], "*", color="black", markersize=11, label="end")
+        view.set(title=title, xlabel="x (m)", ylabel=f"{'xyz'[up]} (m)")
+        view.set_aspect("equal", adjustable="datalim")
+    if outcome.values["robot"] == "sim":
+        _scene(axes["a"], outcome)
+    axes["a"].legend(loc="upper left", frameon=False)
+    axes["c"].plot(np.subtract(outcome.times, outcome.times[:1]), outcome.phases, color=_RUN)
+    axes["c"].set(title="Phase", xlabel="time (s)")
+    with write_atomically(path) as stream:
+        figure.savefig(stream, format="png", dpi=110)
+
+
+def _scene(view: Axes, outcome: Outcome) -> None:
+    if outcome.name == "knotting":
+        view.add_patch(Circle(tasks.CYLINDER, tasks.CYLINDER_RADIUS, color="0.4", label="cylinder"))
+    side = tasks.CUBE_SIDE
+    for number, (x, y) in enumerate(((), *tasks.CUBE_LAYOUTS)[outcome.values["cubes"]]):
+        corner, label = (x - side / 2, y - side / 2), None if number else "cubes, with clearance"
+        view.add_patch(Rectangle(corner, side, side, color=_CUBE, label=label))
+        view.add_patch(Circle((x, y), tasks.CUBE_RADIUS, color=_CUBE, alpha=0.2, linewidth=0))

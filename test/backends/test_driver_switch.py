@@ -1,0 +1,54 @@
+"""Which of the UR driver's controllers are switched, and when."""
+
+import pytest
+
+from pnpf_ros.backends.driver_switch import FREEDRIVE, VELOCITY, Controller, DriverSwitch, Step
+
+FRESH = [
+    Controller("scaled_joint_trajectory_controller", "active", ("left_elbow_joint/position",)),
+    Controller("force_mode_controller", "active", ("left_force_mode/type",)),
+    Controller("io_and_status_controller", "active", ("left_gpio/standard_digital_output_cmd_0",)),
+    Controller("gripper_controller", "active", ("left_finger_joint/position",)),
+    Controller("other_arm_controller", "active", ("right_elbow_joint/position",)),
+    Controller(VELOCITY, "inactive"),
+    Controller(FREEDRIVE, "inactive"),
+]
+DRIVING = [Controller(VELOCITY, "active", ("left_elbow_joint/velocity",)), FRESH[-1]]
+
+
+def test_only_the_controllers_that_move_this_arm_are_displaced():
+    step = DriverSwitch("left_").step(FRESH, VELOCITY, True)
+    assert step.problem and step.activate == [VELOCITY]
+    assert step.deactivate == ["scaled_joint_trajectory_controller", "force_mode_controller"]
+
+
+def test_nothing_is_switched_unasked_or_while_the_program_is_stopped():
+    switch = DriverSwitch("left_")
+    assert switch.step(FRESH, "", True) == Step()
+    step = switch.step(FRESH, VELOCITY, False)
+    assert "External Control" in step.problem and not step.activate
+
+
+def test_a_controller_that_somebody_switched_off_stays_off():
+    switch = DriverSwitch("left_")
+    assert switch.step(DRIVING, VELOCITY, True) == Step()
+    step = switch.step(FRESH, VELOCITY, True)
+    assert not step.activate and f"switch_controllers --activate {VELOCITY}" in step.problem
+
+
+def test_a_refused_switch_is_not_asked_for_for_ever():
+    switch = DriverSwitch("left_")
+    asked = [bool(switch.step(FRESH, VELOCITY, True).activate) for _ in range(5)]
+    assert asked == [True, True, True, False, False]
+
+
+def test_hand_guiding_displaces_the_velocity_controller():
+    switch = DriverSwitch("left_")
+    switch.step(DRIVING, VELOCITY, True)
+    assert switch.step(DRIVING, FREEDRIVE, True)[1:] == ([FREEDRIVE], [VELOCITY])
+
+
+@pytest.mark.parametrize("listed", [[], [Controller(VELOCITY, "unconfigured")]])
+def test_a_missing_controller_is_named_with_its_remedy(listed):
+    step = DriverSwitch("").step(listed, VELOCITY, True)
+    assert f"spawner --inactive {VELOCITY}" in step.problem and not step.activate

@@ -1,0 +1,169 @@
+"""Recording by hand-guiding: on the simulator, on both back ends, and through faults."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticStatus
+from sensor_msgs.msg import JointState
+from support.back_ends import SIM, Truth, frame_argument
+
+from pnpf_ros import read_demonstrations
+from pnpf_ros.arm.kinematics import Kinematics, pose_distance
+from pnpf_ros.core.rotations import compose, invert
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.launch.launcher import end
+from pnpf_ros.ros.messages import joint_state, pose_stamped
+from pnpf_ros.ros.shell import CHANGES
+from pnpf_ros.ros.sim.buttons import PLAY
+
+
+class Teacher(Truth):
+    """A person at the arm, who hears the recorder."""
+
+    def __init__(self, ros):
+        super().__init__(ros)
+        self.heard = ros.listen(DiagnosticStatus, topics.RECORD_STATUS, CHANGES)
+
+    def until(self, text):
+        self.ros.until(lambda: self.heard and text in self.heard[-1][1].message, repr(text))
+
+    def lift(self, height=0.05):
+        """Pull the tool up, which works only while the arm is in hand-guiding mode."""
+        target = (*self.tool[:2], self.tool[2] + height, *self.tool[3:])
+
+        def there():
+            self.ros.publish(topics.SIM_GUIDE, pose_stamped(target, "base"))
+            self.ros.spin(0.03)
+            return pose_distance(target, self.tool)[0] < 0.001
+
+        self.ros.until(there, "the arm to follow the hand")
+        self.ros.spin(0.1)
+
+    def ask(self, service, success=True):
+        response = self.ros.call(service)
+        assert response.success == success, response.message
+        return response.message
+
+    def demonstrate(self):
+        self.ask(topics.RECORD_START)
+        self.lift()
+        return self.ask(topics.RECORD_STOP)
+
+    def assert_arm_is_held(self):
+        def held():
+            before = self.tool
+            self.ros.publish(
+                topics.SIM_GUIDE, pose_stamped((*before[:2], before[2] + 0.01, *before[3:]), "base")
+            )
+            self.ros.spin(0.3)
+            return pose_distance(before, self.tool)[0] < 0.001
+
+        self.ros.until(held, "hand-guiding to end", timeout=10)
+
+
+def names(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*.csv"))
+
+
+def test_nothing_finished_is_lost_or_written_over(ros, tmp_path):
+    folder = tmp_path / "demos"
+    folder.mkdir()
+    (folder / "demo_001.csv").write_text("from yesterday")
+    nodes = ros.launch("teach", data=folder)
+    teacher = Teacher(ros)
+    teacher.until("ready")
+    teacher.ask(topics.RECORD_STOP, success=False)
+    assert "nothing has been recorded" in teacher.ask(topics.RECORD_DISCARD, success=False)
+    teacher.ask(topics.RECORD_START)
+    teacher.ask(topics.RECORD_START, success=False)
+    assert "did not move" in teacher.ask(topics.RECORD_STOP, success=False)
+    assert "demo_002.csv" in teacher.demonstrate()
+    assert "discarded/demo_002.csv" in teacher.ask(topics.RECORD_DISCARD)
+    assert "demo_003.csv" in teacher.demonstrate()
+
+    # A protective stop spoils the take, and the arm stays held until someone asks.
+    teacher.ask(topics.RECORD_START)
+    teacher.lift()
+    teacher.switch(topics.SIM_PROTECTIVE_STOP, True)
+    teacher.until("protective stop")
+    teacher.switch(topics.SIM_PROTECTIVE_STOP, False)
+    teacher.until("hand-guiding ended")
+    assert "interrupted" in teacher.ask(topics.RECORD_STOP, success=False)
+    teacher.assert_arm_is_held()
+    assert "on again" in teacher.ask(topics.RECORD_START, success=False)
+
+    teacher.ask(topics.RECORD_START)
+    teacher.lift(-0.05)
+    nodes["recorder"].kill()
+    teacher.assert_arm_is_held()
+    aside = ["discarded/demo_002.csv", "discarded/demo_004.csv"]
+    assert names(folder) == ["demo_001.csv", "demo_003.csv", *aside]
+    assert (folder / "demo_001.csv").read_text() == "from yesterday"
+    (demo,) = read_demonstrations(folder / "demo_003.csv")
+    assert demo.states[-1, 2] - demo.states[0, 2] == pytest.approx(0.05, abs=0.002)
+
+
+@pytest.mark.parametrize("robot", ["rtde", "ur_driver"])
+def test_a_back_end_is_guided_and_recorded_in_joints_and_task_frame(ros, tmp_path, robot):
+    if robot == "rtde":
+        pytest.importorskip("rtde_control", reason="ur_rtde is not installed")
+        ros.start_node("ur_controller")
+        teacher, arguments = Teacher(ros), {"robot_ip": "127.0.0.1"}
+    else:
+        pytest.importorskip("controller_manager_msgs", reason="run scripts/build-messages")
+        ros.start_node("ur_driver", tf_prefix="left_")
+        teacher, arguments = Teacher(ros), {"tf_prefix": "left_"}
+        teacher.switch(PLAY, True)
+    frame = (-0.6, 0.1, 0.05, 0.0, 0.0, 0.6, 0.8)
+    nodes = ros.launch(
+        "teach", robot=robot, data=tmp_path, task_frame=frame_argument(frame), **arguments
+    )
+    teacher.until("ready")
+    teacher.demonstrate()
+    (poses,), (joints,) = (
+        read_demonstrations(tmp_path / "demo_001.csv", space=s) for s in ("pose", "joint")
+    )
+    assert poses.frame == "task" and len(poses.times) > 10
+    assert max(pose_distance(poses.states[-1], compose(invert(frame), teacher.tool))) < 0.002
+    assert max(pose_distance(Kinematics().pose(joints.states[-1]), teacher.tool)) < 0.002
+    end([nodes["recorder"]])
+    teacher.assert_arm_is_held()
+
+
+def test_a_wrong_tool_or_two_arms_are_refused_and_listening_leaves_the_arm_alone(ros, tmp_path):
+    ros.start_node("simulator", tool_offset=[0.0, 0.0, 0.14, 0.0, 0.0, 0.0])
+    ros.start_node("recorder", data=str(tmp_path), freedrive=False)
+    teacher = Teacher(ros)
+    teacher.until("0.140 m")
+    assert "tool_offset" in teacher.ask(topics.RECORD_START, success=False)
+    before = teacher.tool
+    teacher.assert_arm_is_held()
+    np.testing.assert_allclose(teacher.tool[:3], before[:3], atol=0.001)
+    rival = joint_state([1.0] * 6, [0.0] * 6, "", Time())
+    sender = ros.node.create_publisher(JointState, SIM.joint_states, 10)
+    ros.node.create_timer(0.01, lambda: sender.publish(rival))
+    teacher.until("second publisher")
+
+
+def test_the_keys_of_pnpf_record(ros, tmp_path):
+    command = [sys.executable, "-m", "pnpf_ros", "record", tmp_path / "demos"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as pnpf:
+        teacher = Teacher(ros)
+        teacher.until("ready")
+        for last_key, result in [(b"d\n", "discarded"), (b"\n", "saved"), (b"q\n", "demo_003")]:
+            pnpf.stdin.write(b"\n")
+            teacher.until("recording")
+            teacher.lift(0.03)
+            pnpf.stdin.write(last_key)
+            teacher.until(result)
+        assert b"holds 2 demonstrations" in pnpf.communicate(timeout=30)[0]
+    assert pnpf.returncode == 0
+    assert names(tmp_path / "demos") == ["demo_002.csv", "demo_003.csv", "discarded/demo_001.csv"]

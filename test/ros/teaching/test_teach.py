@@ -1,0 +1,102 @@
+"""The tutorial's walk from end to end, and the trainer node."""
+
+import math
+import re
+import shlex
+
+import psutil
+import pytest
+from support.recorded import POSE, doc, motion, table, write
+
+pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+pytest.importorskip("torch", reason="training needs the extra `train`")
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from support.back_ends import Truth
+
+from pnpf_ros import read_demonstrations
+from pnpf_ros.core.rotations import compose
+from pnpf_ros.ros import topics
+from pnpf_ros.ros.launch.launcher import end
+from pnpf_ros.ros.shell import CHANGES
+
+
+def tutorial(beginning):
+    """The words after `pnpf` of the tutorial's first command that begins so."""
+    return shlex.split(
+        re.search(rf"^pnpf ({beginning}.*)", doc("tutorial.md"), re.M)[1], comments=True
+    )
+
+
+class Training:
+    def __init__(self, ros):
+        self.ros, self.heard = ros, ros.listen(DiagnosticStatus, topics.TRAIN_STATUS, CHANGES)
+
+    @property
+    def statuses(self):
+        return [{pair.key: pair.value for pair in message.values} for _, message in self.heard]
+
+    def until(self, text):
+        self.ros.until(lambda: self.heard and text in self.heard[-1][1].message, repr(text), 120)
+
+
+def test_record_train_load_and_run(ros, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    recording = ros.pnpf(*tutorial("record hop --synthetic"))
+    assert recording.returncode == 0 and "holds 3 demonstrations" in recording.stdout
+    demos = read_demonstrations("hop")
+
+    training = Training(ros)
+    assert ros.pnpf(*tutorial("launch train"), timeout=180).returncode == 0
+    percents = [int(s["percent"]) for s in training.statuses]
+    assert percents == sorted(percents) and len(set(percents)) > 5
+
+    # The model goes into a controller that is already up with another task.
+    nodes = ros.launch("wiping", autostart=False, cycles=1)
+    truth = Truth(ros)
+    ros.until(lambda: ros.fresh_status()["missing"] == "", "the controller")
+    assert ros.pnpf("load", "hop/demo_001.csv").returncode == 1
+    assert ros.fresh_status()["model"].endswith("wiping.npz")
+    assert ros.pnpf(*tutorial("load")).returncode == 0
+
+    def at_the_start():  # a busy machine may stop the arm on its way
+        if ros.fresh_status()["state"] != "homing":
+            near = math.dist(truth.tool[:3], compose(truth.board, demos[0].states[0])[:3]) < 0.01
+            return near or not ros.call(topics.GO_TO_START)
+        return False
+
+    ros.until(at_the_start, "the start")
+    truth.poses[:-1] = []
+    truth.run_until(lambda: ros.status.get("state") == "done")
+    truth.until_still()
+    assert math.dist(truth.tool[:3], compose(truth.board, demos[0].states[-1])[:3]) < 0.002
+    assert max(m.pose.position.z for _, m in truth.poses) > truth.tool[2] + 0.08  # over the arch
+    end(list(nodes.values()))
+
+
+def test_the_trainer_fails_with_the_cause_and_can_be_cancelled(ros, tmp_path):
+    output = tmp_path / "out.npz"
+    node = ros.start_node("trainer", wait=True, data=str(tmp_path / "none"), output=str(output))
+    training = Training(ros)
+    training.until("idle")
+    assert not ros.call(topics.TRAIN_CANCEL).success
+    assert ros.call(topics.TRAIN_START).success
+    training.until("failed: " + str(tmp_path / "none"))
+
+    times, poses, _ = motion()
+    demo = write(tmp_path / "demo.csv", table(["t", *POSE], times, poses))
+    ros.set_parameter("data", str(demo), node="/pnpf/trainer")
+    ros.set_parameter("steps", 100_000, node="/pnpf/trainer")
+    assert ros.call(topics.TRAIN_START).success
+    assert not ros.call(topics.TRAIN_START).success
+    training.until("fitting")
+    (worker,) = psutil.Process(node.pid).children()
+    assert worker.nice() >= min(19, psutil.Process().nice() + 10)
+    assert ros.call(topics.TRAIN_CANCEL).success
+    training.until("cancelled")
+    assert not worker.is_running() and not output.exists()
+
+
+def test_a_failed_training_ends_its_launch_with_an_error(ros, tmp_path):
+    result = ros.pnpf("launch", "train", f"data:={tmp_path / 'none'}", f"output:={tmp_path}/m.npz")
+    assert result.returncode == 1 and "no such file or folder" in result.stderr
