@@ -19,7 +19,11 @@ data_files = [
     ("share/pnpf_ros", ["package.xml"]),
     *((f"share/pnpf_ros/{name}", glob(f"{name}/*.*")) for name in ("config", "launch", "models")),
 ]
-if "COLCON" in os.environ:  # colcon puts every entry point in lib/pnpf_ros, which is not on PATH
+executables = ["pnpf = pnpf_ros.cli.main:main"]
+# pip puts executables on the PATH, where names such as `bag` do not belong. colcon puts them in
+# lib/pnpf_ros, where `ros2 run` looks, so there `pnpf` needs a wrapper on the PATH.
+if "COLCON" in os.environ:
+    executables += [f"{n} = pnpf_ros.ros.{group}.{n}:main" for group in NODES for n in NODES[group]]
     data_files.append(("bin", ["resource/pnpf"]))
 
 setup(
@@ -65,10 +69,5 @@ setup(
             "types-tqdm",
         ],
     },
-    entry_points={
-        "console_scripts": [
-            "pnpf = pnpf_ros.cli.main:main",
-            *(f"{n} = pnpf_ros.ros.{group}.{n}:main" for group in NODES for n in NODES[group]),
-        ]
-    },
+    entry_points={"console_scripts": executables},
 )

@@ -4,6 +4,7 @@ A verb is a module of this package with `add_arguments(parser)` and `run(args) -
 """
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -13,6 +14,7 @@ from pnpf_ros.core.errors import PnpfError
 
 VERBS = {
     "launch": ("launch", "start the nodes of a task, as `ros2 launch` does"),
+    "node": ("node", "start one node, as `ros2 run` does"),
     "start": ("trigger", "start or resume the motion"),
     "stop": ("trigger", "stop the arm and keep the phase"),
     "reset-phase": ("trigger", "stop, and set the phase back to the task's beginning"),
@@ -47,4 +49,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"pnpf: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return 128 + signal.SIGINT  # as a shell reports it
