@@ -43,8 +43,6 @@ jobs:
     defaults:
       run:
         shell: bash
-    env:
-      PIP_BREAK_SYSTEM_PACKAGES: "1"
     steps:
       - uses: actions/checkout@v4
         with:
@@ -52,17 +50,17 @@ jobs:
       - name: Install the dependencies
         run: |
           apt-get update
-          apt-get install -y iproute2 python3-pip
+          apt-get install -y iproute2 libboost-all-dev
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install --from-paths src --ignore-src -y
-          numpy=$(python3 -c "import numpy; print(numpy.__version__)")
-          pip install --no-deps torch --index-url https://download.pytorch.org/whl/cpu
-          pip install --ignore-installed sympy typing-extensions
-          pip install "numpy==$numpy" rosbags torch ur_rtde
+          python3 -m venv --system-site-packages .venv && source .venv/bin/activate
+          pip install torch rosbags "viser<2" --extra-index-url https://download.pytorch.org/whl/cpu \
+              "numpy==$(python3 -c 'import numpy; print(numpy.__version__)')" "setuptools<80" "packaging>=24.2"
+          pip install ur_rtde
       - name: Build and test, with the launch tests
         run: |
           # shellcheck source=/dev/null
           source "/opt/ros/$ROS_DISTRO/setup.bash"
-          colcon build
-          colcon test --event-handlers console_direct+
+          .venv/bin/python -m colcon build
+          .venv/bin/python -m colcon test --event-handlers console_direct+
           colcon test-result --verbose

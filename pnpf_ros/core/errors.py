@@ -25,11 +25,11 @@ class TrainingError(PnpfError):
 
 
 def require(module: str, extra: str) -> ModuleType:
-    """Import an optional dependency, or name the extra that installs it."""
+    """Import an optional dependency, which `extra` brings, or say how to install it."""
     try:
         return import_module(module)
     except ImportError as error:
-        raise PnpfError(
-            f"this needs {module}, which does not import ({error}). "
-            f'In the pnpf_ros checkout, run: pip install ".[{extra}]"'
-        ) from error
+        from pnpf_ros.core.installing import remedy  # only now, as it loads numpy
+
+        how = remedy(module.partition(".")[0], extra)
+        raise PnpfError(f"this needs {module}, which does not import ({error}). {how}") from error
