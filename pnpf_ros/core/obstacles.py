@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import ClassVar
 
 import numpy as np
@@ -10,8 +11,9 @@ import numpy as np
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import PnpfError
 
-MAX_OBSTACLES = 1000
+MAX_OBSTACLES = 1000  # as many as the controller can follow at 50 Hz, if all of them move
 STILL = 0.15  # s without a change, after which obstacles count as standing
+_BLOCK = 32  # obstacles matched at once: their table of distances stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -72,26 +74,34 @@ class Scene:
         self._age += dt
         if not isinstance(obstacles, Iterable):
             raise PnpfError(f"expected a list of obstacles, not {obstacles!r}")
-        obstacles = list(obstacles)
+        obstacles = list(islice(obstacles, MAX_OBSTACLES + 1))
+        if len(obstacles) > MAX_OBSTACLES:
+            raise PnpfError(f"there are more obstacles than the limit, {MAX_OBSTACLES}")
         if obstacles == self.obstacles:
             if self._age > STILL and self.top_speed:
                 self._set(self._rows, 0.0 * self._rows)
             return
         rows = np.array([self._row(o) for o in obstacles]).reshape(-1, self.axes + 2)
-        if len(rows) > MAX_OBSTACLES:
-            raise PnpfError(f"{len(rows)} obstacles are more than the limit, {MAX_OBSTACLES}")
         rates = self.changes_to(rows) / min(self._age, STILL)
-        rates[~(np.linalg.norm(rates, axis=1) < fastest)] = 0.0
+        rates[~(np.sqrt(_dot(rates, rates)) < fastest)] = 0.0
         self._set(rows, rates)
         self.obstacles, self._age = obstacles, 0.0
 
     def changes_to(self, rows: Array) -> Array:
         """How each of `rows` differs from the most similar obstacle here; infinitely from none."""
-        if not len(self._rows):
+        known, nearest = self._rows, np.empty(len(rows), dtype=np.intp)
+        if not len(known):
             return np.full_like(rows, np.inf)
-        changes = rows[:, None] - self._rows
-        changes[changes[..., -1] != 0] = np.inf  # a column never turns into a sphere
-        return changes[np.arange(len(rows)), _dot(changes, changes).argmin(axis=1)]
+        halves = 0.5 * _dot(known, known)
+        for first in range(0, len(rows), _BLOCK):
+            block = rows[first : first + _BLOCK]
+            # The least |a - b|² has the greatest a·b - |b|²/2, which is one matrix product.
+            nearness = block.dot(known.T) - halves
+            nearness[block[:, -1:] != known[:, -1]] = -np.inf  # no column turns into a sphere
+            nearest[first : first + _BLOCK] = nearness.argmax(axis=1)
+        changes = rows - known.take(nearest, axis=0)
+        changes[changes[:, -1] != 0] = np.inf
+        return changes
 
     def drift_from(self, earlier: "Scene") -> float:
         """How far any obstacle has moved or grown since a copy of this scene was made."""

@@ -1,6 +1,5 @@
 """Ties a model to a UR arm: its frame, its joints, and its states as poses of the tool."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 
@@ -11,12 +10,14 @@ from pnpf_ros.arm.limits import OBSTACLE, Arm
 from pnpf_ros.arm.ur import JOINTS, STILL, base_frames
 from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.errors import PnpfError
-from pnpf_ros.core.obstacles import Column, Obstacle
+from pnpf_ros.core.obstacles import Column, Obstacle, Sphere
 from pnpf_ros.core.rotations import IDENTITY_POSE, compose, invert, rotate
 from pnpf_ros.policy.policy import Policy
 from pnpf_ros.skill.model import Model
 
 HOLD_GAIN = 3.0  # 1/s, on what a task of positions leaves open
+NEAR_SINGULARITY = 0.1  # of `Kinematics.freedom`: below it, the twist may not be reached
+STALLED = 0.1  # the share of the wanted twist below which the arm counts as held back
 
 
 class Task:
@@ -96,19 +97,25 @@ class Task:
             return STILL, True, ""
         speeds = self.kinematics.joint_speeds(arm.joints, arm.jacobian, twist)
         barrier = OBSTACLE if step.blocked else ""
-        if self.kinematics.freedom(arm.joints) < 0.1:
+        if self.kinematics.freedom(arm.joints) < NEAR_SINGULARITY:
             wanted = np.array(twist)
-            if arm.jacobian.dot(speeds).dot(wanted) < 0.1 * wanted.dot(wanted):
+            if arm.jacobian.dot(speeds).dot(wanted) < STALLED * wanted.dot(wanted):
                 barrier = "a singularity"
         return speeds.tolist(), False, barrier
 
     def _seen_from(self, frame: Vector, obstacles: Sequence[Obstacle]) -> list[Obstacle]:
-        T_task_base, seen = invert(frame), []
-        for obstacle in obstacles:
-            center = (*obstacle.center, frame[2])[:3]
-            x, y, z = compose(T_task_base, center + IDENTITY_POSE[3:])[:3]
-            if isinstance(obstacle, Column) or self._size == 3:
-                seen.append(dataclasses.replace(obstacle, center=(x, y, z)[: len(obstacle.center)]))
+        """The obstacles in the task frame. A planar task meets a sphere's cross-section."""
+        if not obstacles:
+            return []
+        centres = np.array([(*obstacle.center, frame[2])[:3] for obstacle in obstacles])
+        axes = np.array([rotate(frame[3:], axis) for axis in np.eye(3).tolist()])
+        seen: list[Obstacle] = []
+        moved = (centres - frame[:3]).dot(axes.T).tolist()
+        for obstacle, (x, y, z) in zip(obstacles, moved, strict=True):
+            if isinstance(obstacle, Column):
+                seen.append(Column(center=(x, y), radius=obstacle.radius))
+            elif self._size == 3:
+                seen.append(Sphere(center=(x, y, z), radius=obstacle.radius))
             elif abs(z) < obstacle.radius:
                 seen.append(Column(center=(x, y), radius=math.sqrt(obstacle.radius**2 - z * z)))
         return seen
