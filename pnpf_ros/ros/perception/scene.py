@@ -1,73 +1,38 @@
-"""The task frame and the obstacles, as messages and as a node's input."""
+"""The task frame and the obstacles, as a node's input."""
 
-from collections.abc import Mapping
+import time
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
-from rclpy.serialization import deserialize_message
-from visualization_msgs.msg import Marker, MarkerArray
+from rclpy.serialization import deserialize_message, serialize_message
+from visualization_msgs.msg import MarkerArray
 
 from pnpf_ros.arm.settings import ArmSettings
 from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.errors import PnpfError
-from pnpf_ros.core.obstacles import MAX_OBSTACLES, Column, Obstacle, Sphere
-from pnpf_ros.core.rotations import rotate
+from pnpf_ros.core.obstacles import MAX_OBSTACLES, Obstacle
 from pnpf_ros.ros import topics
-from pnpf_ros.ros.messages import frame_in_base, pose_in_base
-from pnpf_ros.ros.shell import CHANGES, RELIABLE, STREAM, Shell, take
+from pnpf_ros.ros.messages import pose_in_base
+from pnpf_ros.ros.perception.feed import EVERY_QOS, Feed
+from pnpf_ros.ros.perception.markers import Obstacles, markers_of
+from pnpf_ros.ros.perception.obstacle_set import ObstacleSet
+from pnpf_ros.ros.shell import Shell
 from pnpf_ros.runtime.settings import SceneSettings
 
-Obstacles = dict[tuple[str, int], Obstacle]  # by a marker's namespace and id
+__all__ = ["Obstacles", "SceneInput", "apply_markers", "markers_of"]
 
-
-def markers_of(
-    obstacles: Mapping[tuple[str, int], Obstacle], frame_id: str, stamp: Any = None
-) -> MarkerArray:
-    """A message that adds or moves each obstacle."""
-    markers = []
-    for (namespace, number), obstacle in obstacles.items():
-        column = isinstance(obstacle, Column)
-        marker = Marker(ns=namespace, id=number, type=Marker.CYLINDER if column else Marker.SPHERE)
-        marker.header.frame_id = frame_id
-        if stamp is not None:
-            marker.header.stamp = stamp
-        p, size, color = marker.pose.position, marker.scale, marker.color
-        p.x, p.y, p.z = map(float, (*obstacle.center, 0.0)[:3])
-        size.x = size.y = 2.0 * obstacle.radius
-        size.z = 1.0 if column else size.x  # a column has no top; this is only for drawing
-        color.r, color.g, color.b, color.a = 0.9, 0.4, 0.1, 0.5
-        markers.append(marker)
-    return MarkerArray(markers=markers)
+READING_TIME = 0.015  # s of processor time a topic and poll, so that no burst holds up a tick
+MAX_BACKLOG = 0.5  # s for which messages may wait, before the scene counts as out of date
 
 
 def apply_markers(obstacles: Obstacles, message: MarkerArray, tf_prefix: str) -> Obstacles:
-    """The obstacles in `base` after a message. Each stays until a marker deletes it."""
-    after = dict(obstacles)
-    for marker in message.markers:
-        if marker.action == Marker.DELETEALL:
-            after = {key: kept for key, kept in after.items() if marker.ns not in ("", key[0])}
-        elif marker.action == Marker.DELETE:
-            after.pop((marker.ns, marker.id), None)
-        else:
-            after[marker.ns, marker.id] = _obstacle(marker, tf_prefix)
-    if len(after) > MAX_OBSTACLES:
-        raise PnpfError(f"it makes {len(after)} obstacles, and the limit is {MAX_OBSTACLES}")
-    return after
-
-
-def _obstacle(marker: Marker, tf_prefix: str) -> Obstacle:
-    p, radius = marker.pose.position, 0.5 * marker.scale.x
-    x, y, z = rotate(frame_in_base(marker.header.frame_id, tf_prefix)[3:], (p.x, p.y, p.z))
-    if marker.type == Marker.CYLINDER:
-        return Column(center=(x, y), radius=radius)
-    if marker.type == Marker.SPHERE:
-        return Sphere(center=(x, y, z), radius=radius)
-    raise PnpfError(f"marker {marker.id} is neither a CYLINDER nor a SPHERE")
-
-
-def _every_qos(topic: str) -> tuple[Any, ...]:
-    ours = topic in (topics.SIM_OBSTACLES, topics.SIM_TASK_FRAME)
-    return (CHANGES,) if ours else (CHANGES, RELIABLE, STREAM)
+    """The obstacles in `base` after a message. Refuses one that is not wholly usable."""
+    after = ObstacleSet(tf_prefix)
+    after.known.update(obstacles)
+    after.read(serialize_message(message))
+    if problem := after.problem(0.0):
+        raise PnpfError(problem)
+    return after.known
 
 
 class SceneInput:
@@ -80,31 +45,27 @@ class SceneInput:
         frame: `T_base_task` (7,), or None while none is known.
         frame_time: When the frame last came on /pnpf/task_frame; None if it is fixed or simulated.
         obstacles: In `base`.
+        problem: Why the frame or the obstacles cannot be trusted, or an empty string.
     """
 
     def __init__(self, node: Shell) -> None:
         arm, scene = node.settings(ArmSettings), node.settings(SceneSettings)
-        self._prefix = arm.tf_prefix
+        self._prefix, self._log = arm.tf_prefix, node.get_logger()
         self.frame: Vector | None = scene.frame
         self.frame_time: float | None = None
         self.obstacles: tuple[Obstacle, ...] = ()
-        self._markers: dict[str, Obstacles] = {}
-        self._problems: dict[str, str] = {}
-        sources = {topics.OBSTACLES: MarkerArray, topics.TASK_FRAME: PoseStamped}
+        self.problem = ""
+        self._faults: dict[str, str] = {}
+        sources: list[tuple[str, str, Any]] = [(topics.OBSTACLES, topics.TASK_FRAME, EVERY_QOS)]
         if arm.robot == "sim" and not scene.tags:
-            sources |= {topics.SIM_OBSTACLES: MarkerArray, topics.SIM_TASK_FRAME: PoseStamped}
-            self._problems[topics.SIM_OBSTACLES] = "the simulator's scene has not come yet"
-        # No single QoS hears what was latched, loses nothing, and matches every publisher.
-        self._inboxes = [
-            (topic, kind, [node.inbox(kind, topic, qos, raw=True) for qos in _every_qos(topic)])
-            for topic, kind in sources.items()
-            if kind is MarkerArray or self.frame is None
-        ]
-
-    @property
-    def problem(self) -> str:
-        """What is wrong with the last message on one of the topics, or an empty string."""
-        return next(iter(self._problems.values()), "")
+            sources.append((topics.SIM_OBSTACLES, topics.SIM_TASK_FRAME, EVERY_QOS[:1]))
+            self._faults[topics.SIM_OBSTACLES] = "the simulator's scene has not come yet"
+        self._sets = {topic: ObstacleSet(self._prefix) for topic, _, _ in sources}
+        self._feeds = {topic: Feed(node, MarkerArray, topic, qos) for topic, _, qos in sources}
+        if self.frame is None:
+            self._feeds |= {topic: Feed(node, PoseStamped, topic, qos) for _, topic, qos in sources}
+        self._behind: dict[str, float] = {}  # since when each topic has had unread messages
+        self._changed = False
 
     def forget_frame(self) -> None:
         """Drop a task frame that may have been meant for another arm."""
@@ -113,24 +74,46 @@ class SceneInput:
 
     def poll(self, now: float) -> None:
         """Read what has arrived."""
-        for topic, kind, inboxes in self._inboxes:
-            arrived: list[bytes] = []
-            for inbox in inboxes:
-                arrived += [raw for raw in take(inbox) if raw not in arrived]
-            for raw in arrived:
-                try:
-                    self._read(topic, deserialize_message(raw, kind), now)
-                    self._problems.pop(topic, None)
-                except PnpfError as error:
-                    self._problems[topic] = f"the last message on {topic} is unusable: {error}"
+        for topic in self._feeds:
+            self._read(topic, now)
+        # Not in the midst of a burst, where the obstacles may be deleted and not yet added again.
+        if self._changed and not self._behind.keys() & self._sets:
+            self.obstacles = tuple([o for each in self._sets.values() for o in each.known.values()])
+            self._changed = False
+        self.problem = self._first_problem(now)
 
-    def _read(self, topic: str, message: Any, now: float) -> None:
-        if topic == topics.TASK_FRAME:
-            self.frame, self.frame_time = pose_in_base(message, self._prefix), now
-        elif topic != topics.SIM_TASK_FRAME:
-            self._markers[topic] = apply_markers(
-                self._markers.get(topic, {}), message, self._prefix
-            )
-            self.obstacles = tuple(o for known in self._markers.values() for o in known.values())
-        elif self.frame_time is None:
-            self.frame = pose_in_base(message, self._prefix)
+    def _read(self, topic: str, now: float) -> None:
+        deadline = None
+        for arrival in self._feeds[topic]:
+            deadline = deadline or time.thread_time() + READING_TIME
+            self._faults.pop(topic, None)
+            if topic in self._sets:
+                if self._sets[topic].read(arrival.data, arrival.publisher, arrival.number, now):
+                    self._log.warning(f"missed messages on {topic}", throttle_duration_sec=10.0)
+                self._changed = True
+            else:
+                self._read_frame(topic, deserialize_message(arrival.data, PoseStamped), now)
+            if time.thread_time() > deadline:
+                self._behind.setdefault(topic, now)
+                return
+        self._behind.pop(topic, None)
+
+    def _read_frame(self, topic: str, message: PoseStamped, now: float) -> None:
+        try:
+            if topic == topics.TASK_FRAME:
+                self.frame, self.frame_time = pose_in_base(message, self._prefix), now
+            elif self.frame_time is None:
+                self.frame = pose_in_base(message, self._prefix)
+        except PnpfError as error:
+            self._faults[topic] = f"the last message on {topic} is unusable: {error}"
+
+    def _first_problem(self, now: float) -> str:
+        for topic, each in self._sets.items():
+            if problem := each.problem(now):
+                return f"on {topic}, {problem}"
+        for topic, since in self._behind.items():
+            if now - since > MAX_BACKLOG:
+                return f"messages come on {topic} faster than they can be read: send fewer"
+        if len(self.obstacles) > MAX_OBSTACLES:
+            return f"with the simulator's own, the obstacles exceed the limit, {MAX_OBSTACLES}"
+        return next(iter(self._faults.values()), "")

@@ -12,14 +12,14 @@ from pnpf_ros.perception.tag_map import read_tag_map
 from pnpf_ros.perception.tag_scene import SIMULATED_CAMERA
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.messages import pose_of
-from pnpf_ros.ros.perception.scene import Obstacles, apply_markers
+from pnpf_ros.ros.perception.obstacle_set import ObstacleSet
 from pnpf_ros.ros.perception.tf import TF, TF_STATIC, tf_message, tf_type
 from pnpf_ros.ros.settings import CameraSettings, TagSettings
 from pnpf_ros.ros.shell import CHANGES, LATCHED, Shell, serve, take
 from pnpf_ros.ros.sim.switch import add_switch
 from pnpf_ros.sim.camera import T_BASE_CAMERA, SimulatedCamera
 
-RATE = 30.0  # Hz
+RATE = 30.0  # Hz, as a usual camera's
 
 
 class Camera(Shell):
@@ -27,21 +27,21 @@ class Camera(Shell):
 
     def __init__(self) -> None:
         super().__init__("camera")
-        self._prefix = self.settings(ArmSettings).tf_prefix
+        prefix = self.settings(ArmSettings).tf_prefix
         self._map = read_tag_map(self.settings(TagSettings).path)
         faults = self.settings(CameraSettings)
         self._camera = SimulatedCamera(faults.camera_noise, faults.camera_flips, faults.camera_seed)
         self._boards = self.inbox(PoseStamped, topics.SIM_TASK_FRAME, CHANGES)
-        self._markers = self.inbox(MarkerArray, topics.SIM_OBSTACLES, CHANGES)
+        self._markers = self.inbox(MarkerArray, topics.SIM_OBSTACLES, CHANGES, raw=True)
         self._tools = self.inbox(PoseStamped, topics.link("sim").tcp_pose)
         self._board: Vector | None = None
         self._tool: Vector | None = None
-        self._obstacles: Obstacles | None = None
-        self._covered = False
+        self._obstacles = ObstacleSet(prefix)
+        self._heard = self._covered = False
         self._tf = self.sender(tf_type(), TF)
         mount = {SIMULATED_CAMERA: T_BASE_CAMERA}
         self.sender(tf_type(), TF_STATIC, LATCHED).publish(
-            tf_message(f"{self._prefix}base", mount, self.get_clock().now().to_msg())
+            tf_message(f"{prefix}base", mount, self.get_clock().now().to_msg())
         )
         add_switch(self, topics.SIM_COVER_CAMERA, lambda on: setattr(self, "_covered", on))
         self.create_timer(1.0 / RATE, self._tick)
@@ -51,12 +51,15 @@ class Camera(Shell):
             self._board = pose_of(message.pose)
         for message in take(self._tools):
             self._tool = pose_of(message.pose)
-        for message in take(self._markers):
-            self._obstacles = apply_markers(self._obstacles or {}, message, self._prefix)
-        if self._board is None or self._obstacles is None or self._covered:
+        for data in take(self._markers):  # each holds the whole scene, so none is missed
+            self._obstacles.read(data)
+            self._heard = True
+        if self._board is None or not self._heard or self._covered:
             return
         things = [(self._map.task_frame, self._board)] if self._map.task_frame else []
-        for entry, obstacle in zip(self._map.obstacles, self._obstacles.values(), strict=False):
+        for entry, obstacle in zip(
+            self._map.obstacles, self._obstacles.known.values(), strict=False
+        ):
             things.append((entry, (*(*obstacle.center, self._board[2])[:3], *self._board[3:])))
         tags = {entry.tag: compose(pose, invert(entry.T_tag_thing)) for entry, pose in things}
         sightings = self._camera.sight(tags, self._tool)
