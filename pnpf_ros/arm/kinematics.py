@@ -1,7 +1,6 @@
 """Where a UR arm's tool is, and which joint speeds move it. Everything is in the frame `base`."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 
@@ -9,11 +8,14 @@ from pnpf_ros.arm.settings import ArmSettings
 from pnpf_ros.arm.ur import UR_MODELS, UrModel, joint_names
 from pnpf_ros.core.arrays import Array, Vector
 from pnpf_ros.core.errors import SettingError
+from pnpf_ros.core.files import read_yaml
 from pnpf_ros.core.rotations import IDENTITY_POSE, compose, conjugate, exp, log, multiply
 
 NEAR_SINGULAR = 0.3  # the `freedom` below which damping sets in
 DAMPING = 0.1  # at a singularity; with less, a lagging arm chatters when it is stretched out
 HOME = (0.0, -math.pi / 2, math.pi / 2, -math.pi / 2, -math.pi / 2, 0.0)  # elbow up, tool down
+SOLVED = 1e-4  # m and rad of error at which `inverse` ends; a UR repeats to 0.1 mm
+SEARCH_DAMPING, SEARCH_STEP = 0.01, 0.5  # the second in rad: no step jumps to another posture
 _LINKS = ("shoulder", "upper_arm", "forearm", "wrist_1", "wrist_2", "wrist_3")
 _EYE = np.eye(6)
 
@@ -62,10 +64,10 @@ class Kinematics:
         for _ in range(iterations):
             pose, jacobian = self.pose_and_jacobian(joints.tolist())
             error = pose_error(target, pose)
-            if math.hypot(*error) < 1e-4:
+            if math.hypot(*error) < SOLVED:
                 return joints
-            change = _damped(jacobian, error, 0.01)
-            joints += change / max(1.0, 2.0 * math.hypot(*change))
+            change = _damped(jacobian, error, SEARCH_DAMPING)
+            joints += change / max(1.0, math.hypot(*change) / SEARCH_STEP)
         return None
 
     def posture(self, joints: Vector) -> tuple[float, float, float]:
@@ -122,20 +124,17 @@ def _nominal(ur: UrModel) -> list[Vector]:
 
 
 def _calibrated(path: str) -> list[Vector]:
-    import yaml  # most launches have no calibration file
-
+    content = read_yaml(path, "ur_calibration's file")
     try:
-        links = yaml.safe_load(Path(path).expanduser().read_bytes())["kinematics"]
+        links = content["kinematics"]
         keys = ("x", "y", "z", "roll", "pitch", "yaw")
         rows: list[Vector] = [[float(links[link][key]) for key in keys] for link in _LINKS]
     except KeyError as error:
         raise SettingError(f"calibration file {path} has no entry {error}") from error
-    except TypeError as error:
+    except (TypeError, ValueError) as error:
         raise SettingError(
             f"{path} lacks the table of numbers that ur_calibration writes"
         ) from error
-    except (OSError, yaml.YAMLError, ValueError) as error:
-        raise SettingError(f"cannot read {path} as a file from ur_calibration: {error}") from error
     if not np.isfinite(rows).all():
         raise SettingError(f"calibration file {path} holds a number that is not finite")
     return rows

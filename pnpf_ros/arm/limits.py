@@ -18,7 +18,9 @@ ARM_LAG = 0.12  # s: the slowest answer of an arm, sensing included, for which t
 MARGIN = 0.001  # m kept from a wall or an obstacle
 JOINT_MARGIN = 0.02  # rad kept from a joint's end
 HEADROOM = 0.8  # aims below a bound, so that the ramp seldom has to brake for it
-SPEED_HEADROOM = 0.99
+SPEED_HEADROOM = 0.99  # of a speed limit, so that rounding never makes the ramp brake
+HELD = 0.05  # the share of the wanted speed below which a bound counts as a barrier
+TRANSPORT = 0.02  # s allowed for a command's way to the arm, on top of two ticks
 LEAST_BEND = 0.1  # rad at the elbow, which gives up 1.5 mm of a UR10's reach
 OBSTACLE, WORKSPACE, REACH = "an obstacle", "the workspace's edge", "the end of the arm's reach"
 
@@ -58,7 +60,7 @@ class Limiter:
     def __init__(self, kinematics: Kinematics, limits: LimitSettings, period: float) -> None:
         self._kinematics, self._limits = kinematics, limits
         self._top = [min(top, limits.max_joint_speed) for top in kinematics.ur.top_speeds]
-        self._reaction = 2.0 * period + 0.02
+        self._reaction = 2.0 * period + TRANSPORT
         longest = ARM_LAG + self._horizon(self._top) / HEADROOM
         self._near, self._near_end = longest * limits.max_tool_speed, longest * max(self._top)
         self.halt()
@@ -95,7 +97,7 @@ class Limiter:
             wanted, twist = slid, arm.jacobian.dot(slid).tolist()
             scale = min(1.0, SPEED_HEADROOM * self._speed_room(wanted, twist))
         room, name = self._bound_room(wanted, twist, scale, bounds)
-        self.barrier = name if room < 0.05 else ""
+        self.barrier = name if room < HELD else ""
         scale *= min(1.0, HEADROOM * room)
         command = self._ramp([scale * v for v in wanted], dt)
         twist = arm.jacobian.dot(command).tolist()

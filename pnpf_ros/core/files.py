@@ -1,13 +1,29 @@
-"""Writing a file so that a crash leaves the old one or the new one, never a part."""
+"""Reading a file of settings, and writing a file so that a crash never leaves a part of it."""
 
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from pnpf_ros.core.errors import PnpfError
+from pnpf_ros.core.errors import PnpfError, SettingError
+
+MAX_YAML_BYTES = 100_000  # far above any file of settings, and still parsed within a second
+
+
+def read_yaml(path: str | os.PathLike[str], what: str) -> Any:
+    """The content of a YAML file. `what` names it in an error."""
+    import yaml  # most programs read none
+
+    try:
+        with Path(path).expanduser().open("rb") as stream:
+            text = stream.read(MAX_YAML_BYTES + 1)
+        if len(text) > MAX_YAML_BYTES:
+            raise ValueError(f"it is larger than {MAX_YAML_BYTES} bytes")
+        return yaml.safe_load(text)
+    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
+        raise SettingError(f"cannot use {what} {path}: {error}") from error
 
 
 @contextmanager

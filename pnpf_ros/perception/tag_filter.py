@@ -9,6 +9,7 @@ from pnpf_ros.core.arrays import Array, Vector
 
 MEMORY = 90  # sightings that are averaged: 3 s at 30 Hz
 CONFIRM = 6  # sightings in a row that make a move real, and a new tag known
+MOVED, OUTLIER = 1.5, 4.0  # sigmas: all of the newest beyond the first; any one beyond the second
 # Bounds on the estimated noise, in metres, then radians. The upper ones keep a flip an outlier.
 _LEAST_NOISE = np.array([0.0002] * 3 + [0.001] * 3)
 _MOST_NOISE = np.array([0.01] * 3 + [0.05] * 3)
@@ -41,12 +42,12 @@ class TagFilter:
         steps = np.abs(np.diff(offsets, axis=0))
         noise = np.clip(np.median(steps, axis=0), _LEAST_NOISE, _MOST_NOISE)
         newest = offsets[-CONFIRM:] / noise
-        if ((newest.min(axis=0) > 1.5) | (newest.max(axis=0) < -1.5)).any():
+        if ((newest.min(axis=0) > MOVED) | (newest.max(axis=0) < -MOVED)).any():
             self._at_rest = CONFIRM
 
         offsets = offsets[-self._at_rest :]
         distances = (np.abs(offsets - np.median(offsets, axis=0)) / noise).max(axis=1)
-        mean = offsets[distances <= max(4.0, distances.min())].mean(axis=0)
+        mean = offsets[distances <= max(OUTLIER, distances.min())].mean(axis=0)
         self.pose = (
             *(mean[:3] + reference[:3]).tolist(),
             *rotations.multiply(rotations.exp(mean[3:].tolist()), reference[3:]),

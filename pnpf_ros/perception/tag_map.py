@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-import yaml
-
 from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.errors import SettingError
+from pnpf_ros.core.files import read_yaml
 from pnpf_ros.core.rotations import exp
 from pnpf_ros.core.settings import Settings, setting
 
-MAX_BYTES = 100_000
 T = TypeVar("T", bound="Tag")
 
 
@@ -27,6 +25,8 @@ class Tag(Settings):
         low=-6.3,
         high=6.3,
     )
+    size: float = setting(0.0, "The black square's edge; 0 is unstated.", unit="m", low=0, high=2.0)
+    id: int = setting(-1, "Its number; -1 leaves that to its name.", low=-1, high=2**31 - 1)
 
     @property
     def T_tag_thing(self) -> Vector:
@@ -58,13 +58,10 @@ class TagMap(NamedTuple):
 
 def read_tag_map(path: str | Path) -> TagMap:
     """Read and check the file."""
+    content = read_yaml(path, "the tag file")
     try:
-        with Path(path).expanduser().open("rb") as stream:
-            text = stream.read(MAX_BYTES + 1)
-        if len(text) > MAX_BYTES:
-            raise SettingError(f"it is larger than {MAX_BYTES} bytes")
-        return _parse(yaml.safe_load(text))
-    except (OSError, yaml.YAMLError, SettingError) as error:
+        return _parse(content)
+    except SettingError as error:
         raise SettingError(f"cannot use the tag file {path}: {error}") from error
 
 

@@ -1,18 +1,30 @@
 """From tag sightings on `/tf` to the task frame and the obstacles, in the arm's `base`."""
 
+import contextlib
 import math
+from typing import NamedTuple
+
+import numpy as np
 
 from pnpf_ros.arm.settings import ArmSettings
 from pnpf_ros.arm.ur import UR_MODELS, base_frames
 from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.obstacles import Column, Sphere
-from pnpf_ros.core.rotations import compose
-from pnpf_ros.perception.frame_tree import FrameTree
+from pnpf_ros.core.rotations import QUATERNION_TOLERANCE, compose
+from pnpf_ros.perception.frame_tree import FrameError, FrameTree
 from pnpf_ros.perception.tag_filter import TagFilter
 from pnpf_ros.perception.tag_map import TagMap
 
 SIMULATED_CAMERA = "pnpf_simulated_camera"
 HIDDEN = 0.5  # s without a sighting, after which `problem` says so
+PATIENCE = 1.0  # s that a sighting waits for the arm's transforms to catch up with its image
+
+
+class _Sighting(NamedTuple):
+    tag: str
+    stamp: float
+    T_camera_tag: Vector
+    deadline: float = math.inf  # s, on the clock of `update`
 
 
 class TagScene:
@@ -27,30 +39,33 @@ class TagScene:
         self.obstacles: dict[int, Column | Sphere] = {}
         self.problem = ""
         self._map, self._arm = tag_map, arm
-        self._tree = FrameTree()
+        self._tree = FrameTree(live=True)
         self._filters = {entry.tag: TagFilter() for entry in tag_map.tags}
-        self._sightings: list[tuple[str, str, float]] = []
+        self._sightings: dict[str, list[_Sighting]] = {}  # by camera, until they are placed
         self._stamps: dict[str, float] = {}
-        self._unplaced: dict[str, str] = {}  # a tag, and the camera that nothing joins to the base
+        self._unplaced: dict[str, str] = {}  # why a camera's sightings are of no use
         self._too_far = ""
         self._seen = -math.inf
         ur = UR_MODELS[arm.ur_type]
         self._reach = ur.d1 - ur.a2 - ur.a3 + ur.d5 + ur.d6 + math.hypot(*arm.tool_offset[:3])
 
-    def add(self, parent: str, child: str, stamp: float, T_parent_child: Vector) -> None:
-        """Take in one transform (7,) of `/tf` or `/tf_static`."""
+    def add(self, parent: str, child: str, stamp: float | None, T_parent_child: Vector) -> None:
+        """Take in one transform (7,) of `/tf`, or without a stamp, of `/tf_static`."""
         if parent == SIMULATED_CAMERA and self._arm.robot != "sim":
             return  # somebody's demo must not steer a real arm
-        stored = self._tree.add(parent, child, stamp, T_parent_child)
+        length = math.hypot(*T_parent_child[3:])
+        if not (abs(length - 1.0) <= QUATERNION_TOLERANCE and math.isfinite(sum(T_parent_child))):
+            return  # it is no pose, and tf2 drops it too
+        pose = (*T_parent_child[:3], *(part / length for part in T_parent_child[3:]))
+        self._tree.add(parent, child, stamp, pose)
         # A repeated stamp is an old image sent again, and no proof that the tag is still there.
-        if stored and child in self._filters and not (stamp and stamp == self._stamps.get(child)):
-            self._stamps[child] = stamp
-            self._sightings.append((parent, child, stamp))
+        if child in self._filters and not (stamp and stamp == self._stamps.get(child)):
+            self._stamps[child] = stamp = stamp or 0.0
+            self._sightings.setdefault(parent, []).append(_Sighting(child, stamp, pose))
 
     def update(self, now: float) -> Vector | None:
         """Digest the new sightings. Returns `T_base_task` (7,) if its tag was among them."""
-        seen = {tag for camera, tag, stamp in self._sightings if self._place(camera, tag, stamp)}
-        self._sightings.clear()
+        seen = {tag for camera in list(self._sightings) for tag in self._place(camera, now)}
         for number, entry in enumerate(self._map.obstacles):
             if T_base_tag := self._filters[entry.tag].pose:
                 x, y, z = compose(T_base_tag, entry.T_tag_thing)[:3]
@@ -63,16 +78,40 @@ class TagScene:
         self.problem = self._explain(now)
         return frame
 
-    def _place(self, camera: str, tag: str, stamp: float) -> bool:
+    def _place(self, camera: str, now: float) -> set[str]:
+        """Filter each sighting for whose image the camera's pose is known. Returns their tags."""
+        sightings, placed = self._sightings.pop(camera), set()
+        poses = self._camera_poses(camera, [sighting.stamp for sighting in sightings])
+        base = f"{self._arm.tf_prefix}base"
+        if not poses:
+            self._unplaced[camera] = (
+                f"{sightings[0].tag} is seen, but no transform joins the camera's frame {camera} "
+                f"to {base}; publish the hand-eye calibration on /tf_static"
+            )
+        for sighting, T_base_camera in zip(sightings, poses, strict=False):
+            if T_base_camera:
+                self._filters[sighting.tag].add(compose(T_base_camera, sighting.T_camera_tag))
+                self._unplaced.pop(camera, None)
+                placed.add(sighting.tag)
+            elif now <= (deadline := min(sighting.deadline, now + PATIENCE)):
+                self._sightings.setdefault(camera, []).append(sighting._replace(deadline=deadline))
+            else:
+                self._unplaced[camera] = (
+                    f"{sighting.tag} is seen, but /tf does not say where {camera} was in {base} "
+                    "at the image's stamp; check that the arm's transforms come, on the same clock"
+                )
+        return placed
+
+    def _camera_poses(self, camera: str, stamps: list[float]) -> list[Vector | None]:
+        """`T_base_camera` (7,) at each stamp, where it is known. Empty if no chain joins them."""
         # Without the driver's description on /tf, only one of the two base frames is there.
         for name, T_base_name in base_frames(self._arm.tf_prefix).items():
-            ours = name.startswith(self._arm.tf_prefix)  # another arm may have the plain name
-            if ours and (T_name_tag := self._tree.lookup(name, tag, stamp)):
-                self._filters[tag].add(compose(T_base_name, T_name_tag))
-                self._unplaced.pop(tag, None)
-                return True
-        self._unplaced[tag] = camera
-        return False
+            if name.startswith(self._arm.tf_prefix):  # another arm may have the plain name
+                with contextlib.suppress(FrameError):
+                    poses, known = self._tree.lookup(name, camera, np.array(stamps))
+                    pairs = zip(poses.tolist(), known, strict=True)
+                    return [compose(T_base_name, pose) if ok else None for pose, ok in pairs]
+        return []
 
     def _task_frame(self, seen: set[str], now: float) -> Vector | None:
         entry = self._map.task_frame
@@ -85,17 +124,14 @@ class TagScene:
             return frame
         self._too_far = (
             f"{entry.tag} puts the task frame {distance:.2f} m from the base, out of the arm's "
-            f"reach of {self._reach:.2f} m. Check the tag size that the detector is given: it is "
+            f"reach of {self._reach:.2f} m. Check the tag size in the tag file: it is "
             "the black square's edge, in metres, and distances scale with it"
         )
         return None
 
     def _explain(self, now: float) -> str:
-        for tag, camera in self._unplaced.items():
-            return (
-                f"{tag} is seen, but no transform joins the camera's frame {camera} to "
-                f"{self._arm.tf_prefix}base; publish the hand-eye calibration on /tf_static"
-            )
+        if self._unplaced:
+            return next(iter(self._unplaced.values()))
         if self._map.task_frame is None or now - self._seen <= HIDDEN:
             return self._too_far
         if self._seen == -math.inf:

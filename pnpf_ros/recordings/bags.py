@@ -9,12 +9,12 @@ import numpy as np
 
 from pnpf_ros.core import rotations
 from pnpf_ros.core.errors import DemonstrationError
+from pnpf_ros.perception.frame_tree import FrameTree, pose_numbers, transforms_in
 from pnpf_ros.recordings.bag_tables import Label, read_topic
 from pnpf_ros.recordings.bagfile import TF, Bag, open_bag
 from pnpf_ros.recordings.joints import UR_JOINT, pick_joints
 from pnpf_ros.recordings.options import ReadSettings, choose, option, words
 from pnpf_ros.recordings.samples import Samples, better_clock
-from pnpf_ros.recordings.transforms import Tree, pose_numbers
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
 # Where each message type keeps its position and its orientation.
@@ -50,7 +50,7 @@ def _pick_topic(bag: Bag, settings: ReadSettings) -> str:
     tf = f"; or read /tf with {option('frame')} and {option('tool')}" * has_tf
     if not topics:
         listed = ", ".join(f"{topic} ({kind})" for topic, kind in bag.types.items()) or "nothing"
-        frames = f", among {', '.join(Tree(bag).frames)}" if has_tf else ""
+        frames = f", among {', '.join(_tree(bag).frames)}" if has_tf else ""
         raise DemonstrationError(
             f"has no {settings.space or 'joint state or pose'} topic; it holds {listed}{tf}{frames}"
         )
@@ -97,7 +97,7 @@ def _poses(bag: Bag, topic: str, wanted_frame: str) -> Samples:
     samples = _samples(table, "pose", topic)
     samples.frame = wanted_frame.lstrip("/") or frame
     if frame and frame != samples.frame:
-        T_wanted_own, known = Tree(bag).lookup(samples.frame, frame, samples.times)
+        T_wanted_own, known = _tree(bag).lookup(samples.frame, frame, samples.times)
         samples.states = np.column_stack(rotations.compose([*T_wanted_own.T], [*samples.states.T]))
         samples.keep(known)
     return samples
@@ -106,7 +106,7 @@ def _poses(bag: Bag, topic: str, wanted_frame: str) -> Samples:
 def _from_tf(bag: Bag, settings: ReadSettings) -> Samples:
     if settings.space == "joint" or TF not in bag.types.values():
         raise DemonstrationError(f"{option('tool')} reads poses, and needs /tf in the bag")
-    tree, frame, tool = Tree(bag), settings.frame.lstrip("/"), settings.tool.lstrip("/")
+    tree, frame, tool = _tree(bag), settings.frame.lstrip("/"), settings.tool.lstrip("/")
     if not frame:
         raise DemonstrationError(
             f"give {option('frame')}, in which {tool} is wanted: one of {', '.join(tree.frames)}"
@@ -116,6 +116,14 @@ def _from_tf(bag: Bag, settings: ReadSettings) -> Samples:
     samples = Samples(times, states, "pose", np.arange(len(times)) + 1, "/tf sample", frame)
     samples.keep(known)
     return samples
+
+
+def _tree(bag: Bag) -> FrameTree:
+    tree = FrameTree()
+    for topic, _, data in bag.raw([topic for topic, kind in bag.types.items() if kind == TF]):
+        for transform in transforms_in(bag.decode(topic, data), topic):
+            tree.add(*transform)
+    return tree
 
 
 def _samples(table: np.ndarray, space: str, topic: str) -> Samples:

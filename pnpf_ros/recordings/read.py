@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pnpf_ros.core.errors import DemonstrationError
+from pnpf_ros.perception.frame_tree import FrameError
 from pnpf_ros.recordings.arrays import read_arrays
 from pnpf_ros.recordings.bagfile import STORAGE_SUFFIXES, open_bag, storage_files
 from pnpf_ros.recordings.bags import read_bag
@@ -86,7 +87,7 @@ def blame(path: Path) -> Iterator[None]:
     """Put `path` in front of the message of any fault in reading it."""
     try:
         yield
-    except DemonstrationError as error:
+    except (DemonstrationError, FrameError) as error:
         raise DemonstrationError(f"{path}: {error}") from error.__cause__
     except OSError as error:
         raise DemonstrationError(f"{path}: {error.strerror or error}") from error

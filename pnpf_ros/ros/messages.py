@@ -1,7 +1,6 @@
 """Between ROS messages and plain values."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 from geometry_msgs.msg import Pose, PoseStamped
@@ -29,7 +28,7 @@ def pose_of(message: Pose) -> Vector:
 
 def frame_in_base(frame_id: str, tf_prefix: str) -> Vector:
     """The pose (7,) in `base` of the frame that a header names."""
-    frames: Mapping[str, Vector] = base_frames(tf_prefix)
+    frames = base_frames(tf_prefix)
     if frame_id not in frames:
         raise PnpfError(f"its frame is {frame_id!r}, not {tf_prefix}base or {tf_prefix}base_link")
     return frames[frame_id]

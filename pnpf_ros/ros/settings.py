@@ -50,7 +50,9 @@ class SimulatorSettings(Settings):
 class TagSettings(Settings):
     """What the tags mean."""
 
-    tag_config: str = setting("", "The file that maps tags to the scene; empty: config/tags.yaml.")
+    tag_config: str = setting(
+        "", "The tags, their sizes and what they mark; empty: config/tags.yaml."
+    )
 
     @property
     def path(self) -> Path:
@@ -63,7 +65,7 @@ class DetectorSettings(Settings):
     """How apriltag_ros is started."""
 
     detector: bool = setting(True, "With tags:=true on hardware, start apriltag_ros as well.")
-    detector_config: str = setting("", "Its parameter file; empty: config/apriltag_ros.yaml.")
+    detector_config: str = setting("", "Its other parameters; empty: config/apriltag_ros.yaml.")
     image_topic: str = setting("/camera/image_rect", "Rectified images, beside their camera_info.")
 
 

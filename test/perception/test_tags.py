@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-import yaml
 
 from pnpf_ros.arm.kinematics import pose_distance
 from pnpf_ros.arm.settings import ArmSettings, LimitSettings
@@ -135,7 +134,8 @@ def test_the_tool_hides_the_tag_behind_it():
 
 def test_offsets_are_in_the_tags_own_frame():
     offset = (0.1, 0.0, -0.02, 0.0, 0.0, math.pi / 2)
-    bench = Bench(tag_map=TagMap(Tag("a", offset), [ObstacleTag("a", offset, "sphere", 0.1)]))
+    ball = ObstacleTag("a", offset, shape="sphere", radius=0.1)
+    bench = Bench(tag_map=TagMap(Tag("a", offset), [ball]))
     frame = bench.watch(10, a=(0.5, 0.0, 0.0, *exp((0, 0, math.pi / 2))))[-1]
     assert errors([frame], (0.5, 0.1, -0.02, *TURNED[3:])).max() < 1e-9
     assert isinstance(bench.scene.obstacles[0], Sphere)
@@ -173,27 +173,40 @@ def test_the_simulated_camera_never_steers_a_real_arm(robot, heard):
     assert any(bench.watch(10, board=BOARD)) == heard
 
 
-def test_a_moving_camera_is_taken_where_it_was_for_the_image():
-    tree = FrameTree()
-    for tick in range(100):
-        tree.add("base", "camera", tick / 500, (tick / 500, *IDENTITY_POSE[1:]))
-    tree.add("camera", "tag", 0.1, IDENTITY_POSE)
-    assert tree.lookup("base", "tag", 0.1)[0] == pytest.approx(0.1)
+def arm_camera(time):
+    """`T_base_camera` of a camera on a wrist that pans and slides."""
+    return compose((0.2 * time, 0.0, 0.0, *exp((0.0, 0.0, 0.3 * time))), T_BASE_CAMERA)
+
+
+@pytest.mark.parametrize("delay", [-0.1, 0.0, 0.2])
+def test_a_camera_on_the_arm_is_taken_where_it_was_for_the_image(delay):
+    """The arm's transforms come at 20 Hz, `delay` later than an image of the same moment."""
+    scene, frames = TagScene(MAP, ArmSettings()), []
+    for tick in range(1, 900):
+        now = 10.0 + tick / 300
+        if tick % 15 == 0:
+            scene.add("base", "camera", now - delay, arm_camera(now - delay - 10.0))
+        if tick % 10 == 3:
+            scene.add("camera", "board", now, compose(invert(arm_camera(now - 10.0)), BOARD))
+            frames.append(scene.update(now))
+    assert errors(filter(None, frames), BOARD)[0] < 1e-4 and sum(map(bool, frames)) > 45
+
+
+def test_a_camera_on_an_arm_that_has_fallen_silent_places_nothing():
+    bench = Bench(mounted=False)
+    for time in (0.0, 0.01):
+        bench.scene.add("base", "camera", time, arm_camera(time))
+    assert not any(bench.watch(60, board=BOARD))
+    assert "/tf does not say where camera was" in bench.scene.problem
 
 
 def test_broken_transforms_and_loops_do_no_harm():
-    tree = FrameTree()
-    assert not tree.add("base", "a", 0.0, (math.nan, *IDENTITY_POSE[1:]))
-    assert not tree.add("base", "a", 0.0, (0.0,) * 7)
-    assert tree.add("a", "b", 0.0, IDENTITY_POSE) and tree.add("b", "a", 0.0, IDENTITY_POSE)
-    assert tree.lookup("base", "a", 0.0) is None
-
-
-def test_the_two_shipped_files_name_the_same_tags():
-    detector = yaml.safe_load(asset("config", "apriltag_ros.yaml").read_text())
-    tags = detector["/**"]["ros__parameters"]["tag"]
-    assert tags["frames"] == [entry.tag for entry in read_tag_map(asset("config/tags.yaml")).tags]
-    assert len(tags["ids"]) == len(tags["frames"]) == len(tags["sizes"])
+    bench = Bench()
+    bench.scene.add("base", "camera", 0.0, (math.nan, *IDENTITY_POSE[1:]))
+    bench.scene.add("base", "camera", 0.0, (0.0,) * 7)
+    assert errors(bench.watch(10, board=BOARD)[-1:], BOARD).max() < 1e-9
+    bench.scene.add("board", "camera", 0.0, IDENTITY_POSE)
+    assert not any(bench.watch(10, board=BOARD))
 
 
 @pytest.mark.parametrize(
@@ -205,7 +218,8 @@ def test_the_two_shipped_files_name_the_same_tags():
         ("obstacles: {tag: a}", "a list"),
         ("task_frame: a", "task_frame needs `tag`"),
         ("obstacles: [{tag: a}, {tag: b, radius: -1}]", "obstacle 2: radius"),
-        ("obstacles: [{tag: a, size: 1}]", "no setting is named 'size'"),
+        ("obstacles: [{tag: a, edge: 1}]", "no setting is named 'edge'"),
+        ("obstacles: [{tag: a, size: 25}]", "size must be from 0 to 2 m"),
         ("task_frame: {tag: 7}", "tag takes text"),
         ("task_frame: {", "line 1"),
         pytest.param("#" * 200_000, "larger than", id="huge"),
@@ -230,7 +244,7 @@ def test_poses_follow_tf_transformations():
         for parent, child, pose in (("world", "base", a), ("world", "eye", b), ("eye", "tag", c)):
             tree.add(parent, child, 0.0, pose)
         expected = tf.inverse_matrix(matrix(a)) @ matrix(b) @ matrix(c)
-        assert matrix(tree.lookup("base", "tag", 0.0)) == pytest.approx(expected)
+        assert matrix(tree.lookup("base", "tag", np.zeros(1))[0][0]) == pytest.approx(expected)
         assert rotations.multiply(a[3:], b[3:]) == pytest.approx(
             tf.quaternion_multiply(a[3:], b[3:])
         )
@@ -247,5 +261,5 @@ def test_on_hardware_the_launch_starts_the_detector_unless_one_runs():
     assert "camera_info:=/eye/camera_info" in nodes["apriltag_node"]
     assert str(asset("config", "apriltag_ros.yaml")) in nodes["apriltag_node"]
     assert "apriltag_node" not in started(detector="false")
-    with pytest.raises(SettingError, match="no file"):
+    with pytest.raises(SettingError, match="No such file"):
         started(detector_config="absent.yaml")

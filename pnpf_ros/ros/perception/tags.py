@@ -6,19 +6,20 @@ import time
 from geometry_msgs.msg import PoseStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import String
-from visualization_msgs.msg import MarkerArray
+from visualization_msgs.msg import Marker, MarkerArray
 
 from pnpf_ros.arm.settings import ArmSettings
+from pnpf_ros.perception.frame_tree import transforms_in
 from pnpf_ros.perception.tag_map import read_tag_map
 from pnpf_ros.perception.tag_scene import TagScene
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.messages import pose_stamped
-from pnpf_ros.ros.perception.scene import markers_of
-from pnpf_ros.ros.perception.tf import TF, TF_STATIC, tf_type, transforms_in
+from pnpf_ros.ros.perception.markers import markers_of
+from pnpf_ros.ros.perception.tf import TF, TF_STATIC, tf_type
 from pnpf_ros.ros.settings import DetectorSettings, TagSettings
 from pnpf_ros.ros.shell import LATCHED, Shell, serve, take
 
-RATE = 30.0  # Hz
+RATE = 30.0  # Hz, as a usual camera's
 # As deep as tf2's own listener: many nodes publish on each.
 _DYNAMIC = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 _STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -46,14 +47,17 @@ class Tags(Shell):
         scene = self._scene
         for inbox in self._inboxes:
             for message in take(inbox):
-                for transform in transforms_in(message):
+                for transform in transforms_in(message, inbox.topic):
                     scene.add(*transform)
         obstacles, problem = dict(scene.obstacles), scene.problem
         frame = scene.update(time.monotonic())
         stamp = self.get_clock().now().to_msg()
         if scene.obstacles != obstacles:  # first, since the frame lets a run begin
             named = {("tags", number): obstacle for number, obstacle in scene.obstacles.items()}
-            self._obstacles.publish(markers_of(named, self._base, stamp))
+            message = markers_of(named, self._base, stamp)
+            # This tells whoever joins late that the earlier messages do not matter.
+            message.markers.insert(0, Marker(ns="tags", id=-1, action=Marker.DELETEALL))
+            self._obstacles.publish(message)
         if frame:
             self._frame.publish(pose_stamped(frame, self._base, stamp))
         if scene.problem != problem:

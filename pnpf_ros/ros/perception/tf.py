@@ -1,13 +1,12 @@
 """Between `/tf` messages and plain values."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from geometry_msgs.msg import TransformStamped
 
 from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.errors import PnpfError
-from pnpf_ros.ros.messages import seconds
 
 TF, TF_STATIC = "/tf", "/tf_static"
 
@@ -22,14 +21,6 @@ def tf_type() -> Any:
             "in the pnpf_ros checkout, with the environment active, run scripts/build-messages"
         ) from error
     return TFMessage
-
-
-def transforms_in(message: Any) -> Iterator[tuple[str, str, float, Vector]]:
-    """The parent, the child, the stamp in seconds and `T_parent_child` (7,) of each transform."""
-    for item in message.transforms:
-        p, q = item.transform.translation, item.transform.rotation
-        parent, child = item.header.frame_id.lstrip("/"), item.child_frame_id.lstrip("/")
-        yield parent, child, seconds(item.header.stamp), (p.x, p.y, p.z, q.x, q.y, q.z, q.w)
 
 
 def tf_message(parent: str, children: Mapping[str, Vector], stamp: Any) -> Any:
