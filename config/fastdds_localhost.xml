@@ -18,15 +18,13 @@
         <transport_id>loopback</transport_id>
       </userTransports>
       <builtin>
-        <!-- Nodes that start together can miss each other, and would then wait 3 s. -->
+        <!-- A node answers a newcomer once, often before that one listens. The newcomer then
+             waits for the node's next announcement, which by default comes every 3 s. -->
         <discovery_config>
-          <initialAnnouncements>
-            <count>60</count>
-            <period>
-              <sec>0</sec>
-              <nanosec>50000000</nanosec>
-            </period>
-          </initialAnnouncements>
+          <leaseAnnouncement>
+            <sec>0</sec>
+            <nanosec>100000000</nanosec>
+          </leaseAnnouncement>
         </discovery_config>
         <!-- With a unicast locator given, none is made for multicast. -->
         <metatrafficUnicastLocatorList>

@@ -8,11 +8,12 @@ from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.executors import ExternalShutdownException
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64, Float64MultiArray
+from std_msgs.msg import Float64, String
 from visualization_msgs.msg import MarkerArray
 
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.priority import be_real_time, be_urgent
+from pnpf_ros.runtime.guard import Request, encode
 
 
 def main(rate: float) -> None:
@@ -26,12 +27,14 @@ def main(rate: float) -> None:
     )
     for kind, topic in inputs:
         node.create_subscription(kind, topic, lambda _: None, qos_profile_sensor_data)
-    requests = node.create_publisher(Float64MultiArray, link.requests, 10)
+    requests = node.create_publisher(String, link.requests, 10)
     phases = node.create_publisher(Float64, topics.PHASE, 10)
     twists = node.create_publisher(TwistStamped, topics.TWIST, 10)
 
+    request = encode(Request())
+
     def tick() -> None:
-        requests.publish(Float64MultiArray(data=[0.0] * 8))
+        requests.publish(String(data=request))
         phases.publish(Float64(data=1.0))
         twist = TwistStamped()
         twist.header.stamp = node.get_clock().now().to_msg()

@@ -16,7 +16,7 @@ from std_msgs.msg import UInt8
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.client import Client
-from pnpf_ros.ros.domain import private_domain
+from pnpf_ros.ros.domain import ON_NETWORK, private_domain, stay_local
 from pnpf_ros.ros.launch import graph
 from pnpf_ros.ros.launch.launcher import Launcher, end, spawn
 from pnpf_ros.ros.messages import pose_of
@@ -125,10 +125,8 @@ class Lab(Client):
 @contextlib.contextmanager
 def private_lab() -> Iterator[Lab]:
     """A lab that nothing on the network can see or be seen by."""
-    os.environ.pop("ROS_STATIC_PEERS", None)
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    os.environ.pop(ON_NETWORK, None)
+    stay_local()
     with (
         private_domain() as domain,
         tempfile.TemporaryDirectory() as folder,

@@ -15,6 +15,7 @@ import psutil
 from std_msgs.msg import Float64, Float64MultiArray
 
 from pnpf_ros.benchmarks.lab import private_lab
+from pnpf_ros.benchmarks.stops import busy_rows, verb_rows
 from pnpf_ros.benchmarks.tables import print_table
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.assets import asset
@@ -50,10 +51,23 @@ class Load(NamedTuple):
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seconds", type=float, default=60.0, help="at 500 Hz (default: 60)")
     parser.add_argument("--minutes", type=float, default=30.0, help="at 50 Hz (default: 30)")
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument(
+        "--verbs", type=int, metavar="N", help="only time N rounds of verbs and a key"
+    )
+    only.add_argument(
+        "--busy", type=int, metavar="N", help="only count false stops beside N busy loops"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    print_table(HEADER, rows(args.seconds, args.minutes))
+    if args.verbs:
+        with private_lab() as lab:
+            print_table(HEADER, verb_rows(lab, args.verbs))
+    elif args.busy is not None:
+        print_table(HEADER, busy_rows(args.busy, args.minutes))
+    else:
+        print_table(HEADER, rows(args.seconds, args.minutes))
     return 0
 
 
@@ -71,7 +85,7 @@ def rows(seconds: float, minutes: float) -> Iterator[list[Any]]:
         yield [f"Memory in {over} (MB)", max(long.memory), "", "", "under 150"]
         yield ["Its growth after the first tenth (MB)", growth, "", "", "flat"]
     starts = [(start_time(bare=False), start_time(bare=True)) for _ in range(5)]
-    # The best of five, because ROS often takes 3 s to show a new node to this observer.
+    # The best of five, because ROS often takes 3 s to show the bare node to this observer.
     launch, baseline = map(min, zip(*starts, strict=True))
     yield _ratio("`pnpf launch knotting` to the first motion, best of 5 (s)", launch, baseline, 3)
 

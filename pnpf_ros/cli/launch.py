@@ -1,6 +1,8 @@
 """`pnpf launch`: starts the same nodes as `ros2 launch`, and can end when the task does."""
 
 import argparse
+import contextlib
+import os
 import signal
 import sys
 import time
@@ -10,6 +12,7 @@ from pnpf_ros.core.errors import SettingError, require
 from pnpf_ros.ros.domain import stay_local
 from pnpf_ros.ros.launch import graph
 from pnpf_ros.ros.launch.launcher import Launcher
+from pnpf_ros.ros.stop_key import lend_terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +51,10 @@ def run(args: argparse.Namespace) -> int:
     if watched:  # the progress bar says what the controller would
         quiet = (*processes[0].arguments, "--disable-stdout-logs")
         processes[0] = processes[0]._replace(arguments=quiet)
-    with Launcher(processes) as launcher:
+    with contextlib.ExitStack() as stack:
+        environment = dict(os.environ)
+        stack.callback(lend_terminal(environment).restore)
+        launcher = stack.enter_context(Launcher(processes, environment))
         if not watched:
             return _wait(launcher)
         from pnpf_ros.ros.launch.watch import watch  # only now, so that the nodes start meanwhile

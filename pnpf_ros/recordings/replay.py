@@ -3,13 +3,14 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pnpf_ros.arm.kinematics import Kinematics
 from pnpf_ros.core.errors import DemonstrationError, PnpfError
+from pnpf_ros.policy.energies import EnergyTerm
 from pnpf_ros.recordings.bag_writer import attachment
 from pnpf_ros.recordings.bagfile import open_bag
 from pnpf_ros.recordings.read import blame
@@ -28,6 +29,7 @@ class Call(NamedTuple):
         name: `step` for a tick, whose arguments are an `Observation` and the time, and whose
             result is an `Output`; else `start`, `stop` and so on.
         recorded: The result at the time, as `journal.plain` gives it.
+        earlier: Whether it was recorded by an earlier release, whose commands may differ.
     """
 
     time: float
@@ -35,16 +37,22 @@ class Call(NamedTuple):
     arguments: tuple[Any, ...]
     result: Any
     recorded: Any
+    earlier: bool = False
 
     def differences(self, tolerance: float = TOLERANCE) -> list[str]:
         """Each value that is not what it was, as a line of text."""
         return list(_compare("", self.recorded, journal.plain(self.result), tolerance))
 
 
-def replay(bag: str | os.PathLike[str], model: str | os.PathLike[str] = "") -> Iterator[Call]:
+def replay(
+    bag: str | os.PathLike[str],
+    model: str | os.PathLike[str] = "",
+    terms: Sequence[EnergyTerm] | None = None,
+) -> Iterator[Call]:
     """Make each call in a bag's journal again, with the recorded model or with `model`.
 
     The inputs are the recorded ones throughout: the arm does not answer to changed commands.
+    A run that had energy terms needs them as `terms`, because no code is imported for a bag.
     """
     folder = Path(bag).expanduser()
     folder = folder.parent if folder.is_file() and folder.suffix != ".bag" else folder
@@ -53,16 +61,22 @@ def replay(bag: str | os.PathLike[str], model: str | os.PathLike[str] = "") -> I
         for entry, arguments in _entries(folder):
             if entry["call"] == "new":
                 arm, settings, limits = arguments
+                if settings.terms and terms is None:
+                    raise DemonstrationError(
+                        f"its run had the energy terms {settings.terms!r}. If you trust that code, "
+                        "name it with --terms; or replay without it, with --terms ''"
+                    )
+                earlier = entry.get("version") != journal.VERSION
                 if arm.calibration:
                     arm = replace(arm, calibration=str(attachment(folder, entry, "calibration")))
                 loaded = load(model or attachment(folder, entry, "model"))
-                run = Run(loaded, Kinematics(arm), settings, limits)
+                run = Run(loaded, Kinematics(arm), settings, limits, terms or ())
                 continue
             if entry["call"] == "step":
                 began = arguments[1] if began is None else began
                 time = arguments[1] - began
             result = getattr(run, entry["call"])(*arguments)
-            yield Call(time, entry["call"], arguments, result, entry["result"])
+            yield Call(time, entry["call"], arguments, result, entry["result"], earlier)
 
 
 def first_difference(calls: Iterable[Call], tolerance: float = TOLERANCE) -> Call | None:

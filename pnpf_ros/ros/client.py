@@ -17,8 +17,10 @@ from std_srvs.srv import Trigger
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.shell import RELIABLE, STREAM
+from pnpf_ros.ros.transport import udp_only
 
 T = TypeVar("T")
+POLL_PERIOD = 0.02  # s between looks at a condition that no message announces
 _HINT = "Is it launched, and are ROS_DOMAIN_ID and ROS_AUTOMATIC_DISCOVERY_RANGE the same there?"
 
 
@@ -37,15 +39,16 @@ class Client:
     def __init__(self, domain: int | None = None, timeout: float = 8.0) -> None:
         self.timeout = timeout
         self._context = rclpy.Context()
-        rclpy.init(
-            args=[],
-            context=self._context,
-            domain_id=domain,
-            signal_handler_options=SignalHandlerOptions.NO,
-        )
-        self.node = rclpy.create_node(
-            f"pnpf_client_{os.getpid()}", context=self._context, start_parameter_services=False
-        )
+        with udp_only():
+            rclpy.init(
+                args=[],
+                context=self._context,
+                domain_id=domain,
+                signal_handler_options=SignalHandlerOptions.NO,
+            )
+            self.node = rclpy.create_node(
+                f"pnpf_client_{os.getpid()}", context=self._context, start_parameter_services=False
+            )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._clients: dict[str, Any] = {}
@@ -60,7 +63,7 @@ class Client:
         while not (result := condition()):
             if time.monotonic() > deadline:
                 raise PnpfError(f"after {timeout:g} s, still waiting for {what or 'a condition'}")
-            self._executor.spin_once(timeout_sec=0.02)
+            self._executor.spin_once(timeout_sec=POLL_PERIOD)
         return result
 
     def spin(self, seconds: float) -> None:
@@ -100,10 +103,8 @@ class Client:
 
     def set_parameter(self, name: str, value: Any, node: str = topics.CONTROLLER) -> None:
         """Set a node's parameter, or raise its reason for refusing."""
-        parameter = Parameter(name, value=value).to_parameter_msg()
-        result = self.call(f"{node}/set_parameters", SetParameters, parameters=[parameter]).results[
-            0
-        ]
+        wanted = Parameter(name, value=value).to_parameter_msg()
+        (result,) = self.call(f"{node}/set_parameters", SetParameters, parameters=[wanted]).results
         if not result.successful:
             raise PnpfError(result.reason)
 

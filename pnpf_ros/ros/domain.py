@@ -3,23 +3,71 @@
 import contextlib
 import os
 import random
+import signal
 import socket
 from collections.abc import Iterator
 from typing import Any
 
 from pnpf_ros.core.errors import PnpfError, require
 
-DOMAINS = range(30, 100)
+DOMAINS = range(30, 100)  # above those that people pick; their ports end below the ephemeral ones
+RANGE, PEERS = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_STATIC_PEERS"
+LOCALHOST_ONLY = "ROS_LOCALHOST_ONLY"  # all that Humble reads
+PROFILES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+OWN_DISCOVERY = (*PROFILES, "ROS_DISCOVERY_SERVER")
+# The range cannot say that the user wants this, because sourcing ROS sets it to SUBNET.
+ON_NETWORK = "PNPF_SIM_ON_NETWORK"
+LAUNCHER = "PNPF_LAUNCHER_PID"  # in a node's environment: it ends when this parent is gone
 
 
-def connect() -> Any:
-    """A `client.Client` for the command line, or the way to install ROS."""
-    return require("pnpf_ros.ros.client", "standalone").Client()
+@contextlib.contextmanager
+def connect(everywhere: bool = False) -> Iterator[Any]:
+    """A `client.Client` for a verb, or the way to install ROS.
+
+    A verb beside a simulated launch is meant for that one, and must not start an arm elsewhere.
+    """
+    if not everywhere and simulation_is_here():
+        stay_local()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # rclpy imports NumPy, whose threads spin
+    # Python's own handler waits for the middleware to return, which a blocked one never does.
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        with require("pnpf_ros.ros.client", "standalone").Client() as client:
+            yield client
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def local_environment() -> dict[str, str]:
+    """What to add to the environment to keep a simulated launch off the network."""
+    if os.environ.get(ON_NETWORK) == "1":
+        return {}
+    outward = {name: "" for name in (PEERS, *OWN_DISCOVERY) if name in os.environ}
+    return {RANGE: "LOCALHOST", LOCALHOST_ONLY: "1", **outward}
 
 
 def stay_local() -> None:
-    """Keep this process and its children off the network, unless the user has chosen a range."""
-    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    """Keep this process and its children off the network."""
+    os.environ.update(local_environment())
+
+
+def mark_simulation() -> socket.socket:
+    """While this socket is open, `simulation_is_here` knows of a launch that stays local."""
+    mark = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+    with contextlib.suppress(OSError):  # a second launch is refused for other reasons
+        if os.environ.get(LOCALHOST_ONLY) == "1":
+            mark.bind(_mark_name())
+    return mark
+
+
+def simulation_is_here() -> bool:
+    """Whether such a launch runs in this domain. It and a real arm's cannot notice each other."""
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
+        return probe.connect_ex(_mark_name()) == 0
+
+
+def _mark_name() -> str:
+    return f"\0pnpf-simulation-{os.environ.get('ROS_DOMAIN_ID') or 0}"  # no file, so never stale
 
 
 @contextlib.contextmanager

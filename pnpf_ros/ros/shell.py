@@ -22,7 +22,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from pnpf_ros.core.errors import PnpfError, SettingError
 from pnpf_ros.core.settings import Settings
-from pnpf_ros.ros.launch.graph import LAUNCHER
+from pnpf_ros.ros.domain import LAUNCHER
 from pnpf_ros.ros.priority import be_real_time, be_urgent
 from pnpf_ros.ros.topics import NAMESPACE
 from pnpf_ros.ros.transport import udp_only
@@ -35,6 +35,11 @@ NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 STREAM = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 CHANGES = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # to hear LATCHED
+
+IDLE_WAIT = 0.05  # s that a node without a pace waits for work, before it looks for a signal
+CALLBACK_PERIOD = 0.019  # s between the callbacks of a paced node: every tick at 50 Hz
+BUSY_SHARE = 0.6  # of the period: after a tick that ends later, a callback waits up to twice that
+LAST_WORDS, LAST_WORD_GAP = 3, 0.02  # copies, as one may be lost; and s for each to leave
 
 
 class _Unwatched(MutuallyExclusiveCallbackGroup):
@@ -52,7 +57,8 @@ class Shell(Node):
     linger = 0.0  # s that it keeps running after a signal, to see the arm stop
 
     def __init__(self, name: str) -> None:
-        super().__init__(name, namespace=NAMESPACE)
+        with udp_only():
+            super().__init__(name, namespace=NAMESPACE)
         self._unwatched = _Unwatched()
         self._cadence: tuple[float, Callable[[], None]] | None = None
         self._due = -math.inf
@@ -90,6 +96,10 @@ class Shell(Node):
             kind, topic, lambda _: None, qos, callback_group=self._unwatched, raw=raw
         )
 
+    def mailbox(self, kind: type, name: str) -> Any:
+        """A service that wakes nothing: the node takes its requests and answers them itself."""
+        return self.create_service(kind, name, lambda *_: None, callback_group=self._unwatched)
+
     def pace(self, period: float, tick: Callable[[], None]) -> None:
         """Call `tick` every `period` seconds, and serve one callback between ticks at up to 50 Hz.
 
@@ -112,14 +122,14 @@ class Shell(Node):
         served = -math.inf
         while running():
             if self._cadence is None:
-                executor.spin_once(timeout_sec=0.05)
+                executor.spin_once(timeout_sec=IDLE_WAIT)
                 continue
             period, tick = self._cadence
             self._due = max(self._due + period, time.monotonic() - 0.5 * period)  # never a burst
             self.hold(0.0)
             tick()
-            spare = time.monotonic() < self._due + 0.6 * period
-            if self._due - served > (0.019 if spare else 0.039):
+            spare = time.monotonic() < self._due + BUSY_SHARE * period
+            if self._due - served > (1 if spare else 2) * CALLBACK_PERIOD:
                 served = self._due
                 executor.spin_once(timeout_sec=0.0)
 
@@ -128,9 +138,9 @@ class Shell(Node):
 
     def last_word(self, publisher: Any, message: Any) -> None:
         """Publish from `close`, and give the message time to leave before the process ends."""
-        for _ in range(3):
+        for _ in range(LAST_WORDS):
             publisher.publish(message)
-            time.sleep(0.02)
+            time.sleep(LAST_WORD_GAP)
 
     def refuse_unknown_parameters(self) -> None:
         """A misspelt limit must not leave the default in force unnoticed."""

@@ -1,47 +1,60 @@
-"""Keeps a node off Fast DDS's shared memory.
+"""Gives Fast DDS our profile: no shared memory, and frequent announcements.
 
-All who send to a process through shared memory take one lock. A guard that is killed or frozen
-while it holds that lock keeps the controller's zeros from the arm for a second. UDP has no lock.
+All who send to a process through shared memory take one lock. A process that is killed or frozen
+while it holds that lock blocks the others, be they a controller's zeros or a stop. UDP has no lock.
 """
 
 import contextlib
 import os
+import re
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from rclpy.utilities import get_rmw_implementation_identifier
 
 from pnpf_ros.core.assets import asset
-
-_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
-_PROFILES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
-_USERS_OWN = (*_PROFILES, "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER")
+from pnpf_ros.ros.domain import LOCALHOST_ONLY, OWN_DISCOVERY, PEERS, PROFILES, RANGE
 
 
 @contextlib.contextmanager
 def udp_only() -> Iterator[None]:
-    """Wrap `rclpy.init` in this. A profile of the user's own is left in force."""
+    """Wrap `rclpy.init` and the first node in this. A profile of the user's own stays in force."""
     env = os.environ
     env.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
-    # With these, ROS adds shared memory whatever the above says, so a profile takes their place.
-    local = {
-        name: (value, instead)
-        for name, value, instead in (
-            (_RANGE, "LOCALHOST", "SYSTEM_DEFAULT"),
-            ("ROS_LOCALHOST_ONLY", "1", "0"),
-        )
-        if env.get(name) == value
-    }
-    profile = asset("config", "fastdds_localhost.xml")
-    ours = profile.is_file() and not any(map(env.get, _USERS_OWN))
-    if not (local and ours and "fastrtps" in get_rmw_implementation_identifier()):
+    if any(map(env.get, OWN_DISCOVERY)) or "fastrtps" not in get_rmw_implementation_identifier():
         yield
         return
-    # Fast DDS 3 renamed both its library and this variable, and warns of the old name.
-    before_3 = "/libfastrtps" in Path("/proc/self/maps").read_text()
-    env[_PROFILES[before_3]] = str(profile)
-    env.update({name: instead for name, (_, instead) in local.items()})
-    try:
+    with contextlib.ExitStack() as stack:
+        profile, changes = str(asset("config", "fastdds_network.xml")), dict.fromkeys(PROFILES)
+        if (only := env.get(LOCALHOST_ONLY) == "1") or env.get(RANGE) == "LOCALHOST":
+            # For these ROS would add shared memory, so a profile takes their place.
+            profile = str(asset("config", "fastdds_localhost.xml"))
+            changes |= {RANGE: "SYSTEM_DEFAULT", LOCALHOST_ONLY: None, PEERS: None}
+            if env.get(PEERS) and not only:
+                profile = stack.enter_context(_with_peers(profile, env[PEERS].split(";")))
+        # Fast DDS 3 renamed both its library and this variable, and warns of the old name.
+        changes[PROFILES["/libfastrtps" in Path("/proc/self/maps").read_text()]] = profile
+        for name, value in changes.items():
+            stack.callback(_set, name, env.get(name))
+            _set(name, value)
         yield
-    finally:
-        env.update({name: value for name, (value, _) in local.items()})
+
+
+def _set(name: str, value: str | None) -> None:
+    if value is None:
+        os.environ.pop(name, None)
+    else:
+        os.environ[name] = value
+
+
+@contextlib.contextmanager
+def _with_peers(profile: str, peers: list[str]) -> Iterator[str]:
+    """A copy of the loopback profile that also seeks nodes on these hosts."""
+    text = re.sub("(?s)<interfaceWhiteList>.*</interfaceWhiteList>", "", Path(profile).read_text())
+    seek = "".join(f"<locator><udpv4><address>{p}</address></udpv4></locator>" for p in peers if p)
+    with tempfile.NamedTemporaryFile("w", suffix=".xml", dir="/dev/shm") as file:  # a disk can fill
+        print(
+            text.replace("<initialPeersList>", f"<initialPeersList>{seek}"), file=file, flush=True
+        )
+        yield file.name

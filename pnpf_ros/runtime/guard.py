@@ -6,8 +6,10 @@ queued or resumed command can move the arm. Each command also echoes the guard's
 shows a delayed command without the two hosts agreeing on the time.
 """
 
+import json
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from pnpf_ros.arm.ur import STILL
 from pnpf_ros.core.arrays import Vector
@@ -38,9 +40,25 @@ class Request(NamedTuple):
     ticket: float = 0.0
     echo: float = 0.0
 
-    def flat(self) -> list[float]:
-        """The eight numbers that are sent."""
-        return [*self.speeds, self.ticket, self.echo]
+
+Message = TypeVar("Message", bound=Heartbeat | Request)
+
+
+def encode(message: Heartbeat | Request) -> str:
+    """The text that is sent: a JSON object of the fields, which keeps every float exact."""
+    return json.dumps(message._asdict())
+
+
+def decode(kind: Callable[..., Message], text: str) -> Message | None:
+    """Undo `encode` for a message of this kind. Gives None for any other text."""
+    try:
+        fields = json.loads(text, parse_int=float)
+        message = kind(**fields)
+        numbers = [*fields.pop("speeds", ()), *fields.values()]
+    except (ValueError, TypeError, RecursionError):
+        return None
+    sound = set(map(type, numbers)) == {float} and fields.get("trip", _NEW) in range(len(TRIPS))
+    return message if sound else None
 
 
 class Guard:
@@ -63,12 +81,12 @@ class Guard:
             self._stop(_SILENCE)
         return Heartbeat(self._ticket, now, float(self._trip))
 
-    def admit(self, numbers: Vector, now: float) -> Vector:
-        """The joint speeds (6,) to send for the numbers of a `Request`."""
+    def admit(self, request: Request | None, now: float) -> Vector:
+        """The joint speeds (6,) to send for a request, or for one that could not be decoded."""
         self.heartbeat(now)
-        if len(numbers) != 8:
+        if request is None or len(request.speeds) != len(self._top_speeds):
             return self._stop(_UNSOUND)
-        *speeds, ticket, echo = numbers
+        speeds, ticket, echo = request
         if ticket != self._ticket:
             self._passed_at = None
             return STILL

@@ -6,15 +6,16 @@ twice. The journal does: it is one line of JSON for each call, with its argument
 
 import dataclasses
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from pnpf_ros.arm.kinematics import Kinematics
 from pnpf_ros.arm.settings import ArmSettings, LimitSettings
 from pnpf_ros.core.obstacles import Column, Sphere
+from pnpf_ros.policy.energies import EnergyTerm
 from pnpf_ros.runtime.guard import Heartbeat
 from pnpf_ros.runtime.observation import Observation
 from pnpf_ros.runtime.run import Run
@@ -22,13 +23,13 @@ from pnpf_ros.runtime.settings import RunSettings
 from pnpf_ros.skill.model import Model
 
 TOPIC = "/pnpf/journal"
-VERSION = 1
+VERSION = 2  # rises with the format, and with the control law
 # Every call that makes or changes a run, with the types of its arguments.
 CALLS: dict[str, tuple[type, ...]] = {
     "new": (ArmSettings, RunSettings, LimitSettings),
     "step": (Observation, float),
     "set_speed": (float,),
-    **dict.fromkeys(("start", "stop", "reset_phase", "go_to_start"), ()),
+    **dict.fromkeys(("start", "stop", "reset_phase", "go_to_start", "hold", "release"), ()),
 }
 TYPE = "@"  # the key under which a record's class is named
 _RECORDS = (ArmSettings, RunSettings, LimitSettings, Observation, Heartbeat, Column, Sphere)
@@ -48,22 +49,32 @@ class Journal:
         kinematics: Kinematics,
         run: RunSettings,
         limits: LimitSettings,
+        terms: Sequence[EnergyTerm] = (),
     ) -> Run:
         """Make a run of the model that was read from `path`. Each call to it is noted."""
-        made = Run(model, kinematics, run, limits)
-        for name in CALLS.keys() - {"new"}:
-            setattr(made, name, partial(self._call, name, getattr(made, name)))
-        self._note(call="new", version=VERSION, model=path, arguments=(kinematics.arm, run, limits))
-        return made
-
-    def _call(self, name: str, method: Callable[..., Any], *arguments: Any) -> Any:
-        result = method(*arguments)
-        self._note(call=name, arguments=arguments, result=result)
-        return result
+        noted = _NotedRun(Run(model, kinematics, run, limits, terms), self._note)
+        settings = kinematics.arm, run, limits
+        self._note(call="new", version=VERSION, model=path, arguments=settings)
+        return cast(Run, noted)
 
     def _note(self, **entry: Any) -> None:
         self._write(json.dumps(plain({"n": self._count, **entry}), separators=(",", ":")))
         self._count += 1
+
+
+class _NotedRun:
+    """Stands in for a run: passes everything on to it, and notes each of `CALLS`."""
+
+    def __init__(self, run: Run, note: Callable[..., None]) -> None:
+        self._run, self._note = run, note
+
+    def __getattr__(self, name: str) -> Any:
+        return partial(self._call, name) if name in CALLS else getattr(self._run, name)
+
+    def _call(self, name: str, *arguments: Any) -> Any:
+        result = getattr(self._run, name)(*arguments)
+        self._note(call=name, arguments=arguments, result=result)
+        return result
 
 
 def plain(value: Any) -> Any:

@@ -4,7 +4,7 @@ It reads no clock, file or random number, so the same calls always give the same
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from pnpf_ros.arm.kinematics import Kinematics
 from pnpf_ros.arm.limits import Arm, Limiter
@@ -13,6 +13,7 @@ from pnpf_ros.arm.ur import STILL
 from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.rotations import compose, invert
+from pnpf_ros.policy.energies import EnergyTerm
 from pnpf_ros.policy.inputs import DT
 from pnpf_ros.policy.policy import Policy
 from pnpf_ros.runtime.guard import TRIPS, Request
@@ -32,11 +33,13 @@ from pnpf_ros.runtime.observation import (
 from pnpf_ros.runtime.settings import TIMEOUT, RunSettings
 from pnpf_ros.runtime.starting import check_start, homing_speeds, start_joints, too_far
 from pnpf_ros.runtime.task import Task
+from pnpf_ros.runtime.terms import contained
 from pnpf_ros.runtime.watches import FollowWatch
 from pnpf_ros.skill.model import Model
 
 _ACTIVE = (RUNNING, BLOCKED, HOMING)
 _READY = Status(WAITING, "call start to begin")
+_HELD = Status(STOPPED, "held by the user")
 _PLANNING = 2.0  # s that the check of the reach may hold up a run's first tick
 
 
@@ -44,12 +47,20 @@ class Run:
     """One task on one arm. Nothing moves before `start`, and every stop lasts until the next."""
 
     def __init__(
-        self, model: Model, kinematics: Kinematics, settings: RunSettings, limits: LimitSettings
+        self,
+        model: Model,
+        kinematics: Kinematics,
+        settings: RunSettings,
+        limits: LimitSettings,
+        terms: Sequence[EnergyTerm] = (),
     ) -> None:
+        """`terms` are those that `settings.terms` names, as `terms.load_terms` gives them."""
         self.task, self.inputs = Task(model, kinematics), Inputs(kinematics, settings)
         self._settings, self._limits = settings, limits
         cycles = (settings.cycles or None) if model.periodic else 1
-        self._policy = Policy(model, speed=settings.speed, cycles=cycles)
+        if terms := [contained(term) for term in terms]:  # a bad one fails before anything moves
+            Policy(model, terms=terms).step(model.start, 1.0 / settings.rate)
+        self._policy = Policy(model, speed=settings.speed, cycles=cycles, terms=terms)
         self._period = 1.0 / settings.rate
         self._limiter = Limiter(kinematics, limits, self._period)
         self._simulated = kinematics.arm.robot == "sim"
@@ -67,6 +78,11 @@ class Run:
     def moving(self) -> bool:
         """Whether the arm is under way, or still ramping down."""
         return self._status.state in _ACTIVE or any(self._limiter.command)
+
+    @property
+    def braking(self) -> bool:
+        """Whether the arm is ramping down after its run has ended."""
+        return self.moving and self._status.state not in _ACTIVE
 
     def step(self, observation: Observation, now: float) -> Output:
         """One tick. `now` is in seconds, on any clock."""
@@ -99,9 +115,22 @@ class Run:
     def stop(self) -> Reply:
         """Ramp down, and keep the phase."""
         self._pending = []
-        if self._status.state in _ACTIVE:
+        if self._status.state in _ACTIVE or self._status == _HELD:
             self._status = Status(STOPPED, "stopped by the user")
         return Reply(True, "stopped")
+
+    def hold(self) -> Reply:
+        """Pause a running task while a hand moves the simulated arm."""
+        if self._status.state in (RUNNING, BLOCKED):
+            self._status = _HELD
+        return Reply(True, self._status.reason)
+
+    def release(self) -> Reply:
+        """Resume after `hold`, unless anything else has stopped the task meanwhile."""
+        if self._status != _HELD:
+            return Reply(True, "it is not held")
+        self.stop()  # if it cannot resume now, no later release may
+        return self.start()
 
     def reset_phase(self) -> Reply:
         """Stop, and go back to the task's beginning. The simulator then returns, and runs again."""

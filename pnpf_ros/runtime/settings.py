@@ -48,6 +48,9 @@ class RunSettings(Settings):
     rate: float = setting(50.0, "Control ticks a second.", unit="Hz", low=25.0, high=500.0)
     speed: float = setting(1.0, "Speed, as a multiple of the demonstrated one.", low=0.05, high=4.0)
     cycles: int = setting(1, "Laps of a periodic task; 0 runs until stopped.", low=0, high=10**6)
+    terms: str = setting(
+        "", "Your own energy terms, with commas between: module:function or file.py:function."
+    )
     autostart: bool = setting(
         True, "On the simulator, run at launch and after reset_phase. A real arm never does."
     )

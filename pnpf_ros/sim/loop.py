@@ -10,6 +10,7 @@ from pnpf_ros.runtime.guard import Guard
 from pnpf_ros.runtime.observation import Observation, Output
 from pnpf_ros.runtime.run import Run
 from pnpf_ros.runtime.settings import RunSettings
+from pnpf_ros.runtime.terms import load_terms
 from pnpf_ros.sim.arm import SimulatedArm
 from pnpf_ros.sim.placement import set_up
 from pnpf_ros.skill.model import Model
@@ -38,7 +39,8 @@ class ClosedLoop:
         self.frame: Vector | None
         self.frame, joints = set_up(model, kinematics, offset=offset)
         self.arm = SimulatedArm(kinematics, joints, **simulated)
-        self.run = Run(model, kinematics, settings, limits or LimitSettings())
+        terms = load_terms(settings.terms)
+        self.run = Run(model, kinematics, settings, limits or LimitSettings(), terms)
         self.guard = Guard(kinematics.ur.top_speeds, ticket=1)
         self.obstacles: tuple[Any, ...] = ()
         self.now, self.period = 0.0, 1.0 / settings.rate
@@ -62,7 +64,7 @@ class ClosedLoop:
     def tick(self, **changes: Any) -> Output:
         """One period, with these fields of the observation replaced."""
         output = self.run.step(self.observe()._replace(**changes), self.now)
-        self.arm.command(self.guard.admit(output.request.flat(), self.now))
+        self.arm.command(self.guard.admit(output.request, self.now))
         self.arm.advance(self.period)
         self.now += self.period
         self.outputs.append(output)

@@ -9,7 +9,8 @@ import pytest
 
 pytest.importorskip("rosbags")
 
-from support.incidents import AT, INCIDENTS, SABOTAGE, Tick, check, record
+from support import ROOT
+from support.incidents import AT, INCIDENTS, MODEL, SABOTAGE, Tick, check, record
 from support.recorded import Messages, motion, python_example
 
 from pnpf_ros import read_demonstrations
@@ -78,6 +79,12 @@ def test_a_small_change_is_found_in_the_tick_where_it_first_acts(incidents, monk
     assert 100 <= int(found[1]) <= 103  # the run starts within its first ticks
 
 
+def test_a_bag_of_the_first_release_is_replayed_to_its_end_though_it_differs(capsys):
+    assert main(["replay", str(ROOT / "test/fixtures/v1/run"), "--model", MODEL]) == 1
+    story = capsys.readouterr().out
+    assert "An earlier pnpf_ros" in story and "It ends waiting, and the recorded run done" in story
+
+
 def test_the_example_in_the_docs(incidents, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(incidents["push"].bag, "incident")
@@ -95,7 +102,7 @@ NEW = {"n": 0, "call": "new", "version": 1, "arguments": []}
 @pytest.mark.parametrize(
     ("entry", "cause"),
     [
-        (NEW | {"version": 2}, "newer pnpf_ros"),
+        (NEW | {"version": 3}, "newer pnpf_ros"),
         (NEW | {"n": 7}, "lacks entry 0"),
         (NEW | {"call": "__class__"}, "damaged"),
         (NEW | {"arguments": [{"@": "Popen", "args": "true"}]}, "damaged"),

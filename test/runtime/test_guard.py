@@ -4,13 +4,13 @@ import math
 
 import pytest
 
-from pnpf_ros.runtime.guard import TRIPS, Guard, Request
+from pnpf_ros.runtime.guard import TRIPS, Guard, Heartbeat, Request, decode, encode
 
 SPEEDS = [0.1, -0.2, 0.3, 0.0, 0.0, 0.5]
 
 
 def send(guard, now, ticket=7.0, speeds=SPEEDS, delay=0.02):
-    return list(guard.admit(Request(speeds, ticket, now - delay).flat(), now))
+    return list(guard.admit(decode(Request, encode(Request(speeds, ticket, now - delay))), now))
 
 
 @pytest.fixture
@@ -50,10 +50,25 @@ def test_unsound_numbers_give_six_zeros(guard, speeds):
     assert_tripped(guard, 100.02, "finite")
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["", "[1]", "{}", '{"speeds": 1, "ticket": 7, "echo": 100}', encode(Request("012345", 7, 100))],
+)
+def test_a_text_that_is_no_request_ends_the_run(guard, text):
+    assert not any(guard.admit(decode(Request, text), 100.02))
+    assert_tripped(guard, 100.02, "finite")
+
+
+def test_a_heartbeat_arrives_exactly_or_not_at_all():
+    heartbeat = Heartbeat(2.0**48 - 1, 0.1 + 0.2, 3.0)
+    assert decode(Heartbeat, encode(heartbeat)) == heartbeat
+    assert decode(Heartbeat, encode(heartbeat._replace(trip=len(TRIPS)))) is None
+
+
 def test_a_restarted_guard_passes_nothing_of_the_old_run():
     assert not any(send(Guard([2.0] * 6, ticket=991), 100.0))
 
 
 def test_a_controller_at_rest_may_fall_silent(guard):
-    guard.admit(Request().flat(), 100.02)
+    guard.admit(Request(), 100.02)
     assert guard.heartbeat(200.0).ticket == 7

@@ -10,6 +10,7 @@ from pnpf_ros.core.assets import asset
 from pnpf_ros.core.rotations import compose, invert
 from pnpf_ros.recordings.bag_writer import BagWriter
 from pnpf_ros.ros import topics
+from pnpf_ros.runtime.guard import encode
 from pnpf_ros.runtime.journal import Journal
 from pnpf_ros.runtime.settings import RunSettings
 from pnpf_ros.sim.loop import ClosedLoop
@@ -22,7 +23,7 @@ SPEED, PERIOD = 1.8, 0.02
 AT, PUSH = 150, 0.08  # the tick of the incident; metres upward
 LASTS = {"occlusion": 100, "dropout": 15}  # ticks
 # Freezes the phase update. It is source text, so that a node's process can run it too.
-SABOTAGE = "from pnpf_ros.core.phase import Phase; Phase.correct = Phase.settle = lambda *_: None"
+SABOTAGE = "from pnpf_ros.policy.phase import Phase; Phase.correct = Phase.settle = lambda *_: None"
 
 
 class Tick(NamedTuple):
@@ -74,10 +75,7 @@ def record(name, folder):
         if not (during and name == "occlusion"):
             frame_time = loop.now
             write(*make.pose(loop.now, loop.frame, topics.TASK_FRAME)[::2])
-        layout = make.new("std_msgs/MultiArrayLayout", [], 0)
-        write(
-            LINK.heartbeat, make.new("std_msgs/Float64MultiArray", layout, np.array(seen.heartbeat))
-        )
+        write(LINK.heartbeat, make.new("std_msgs/String", encode(seen.heartbeat)))
         pose, jacobian = kinematics.pose_and_jacobian(loop.arm.joints.tolist())
         tool.append(compose(invert(loop.frame), pose)[:3])
         jacobians.append(jacobian[:3])

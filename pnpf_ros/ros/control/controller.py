@@ -2,14 +2,14 @@
 
 import dataclasses
 import math
+import os
 import sys
 import time
 from collections import deque
-from functools import partial
 
 from geometry_msgs.msg import TwistStamped
+from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Float64, Float64MultiArray, String
-from std_srvs.srv import Trigger
 
 from pnpf_ros.arm.kinematics import Kinematics
 from pnpf_ros.arm.settings import ArmSettings, LimitSettings
@@ -17,24 +17,23 @@ from pnpf_ros.arm.ur import STILL
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.policy.inputs import checked_cycles
 from pnpf_ros.ros import topics
+from pnpf_ros.ros.control.desk import Desk
 from pnpf_ros.ros.control.observer import Observer
 from pnpf_ros.ros.control.reporter import Reporter
+from pnpf_ros.ros.domain import mark_simulation
 from pnpf_ros.ros.settings import BagSettings
 from pnpf_ros.ros.shell import STREAM, Shell, serve
-from pnpf_ros.runtime.guard import Request
+from pnpf_ros.ros.stop_key import TERMINAL, Terminal
+from pnpf_ros.runtime.guard import Request, encode
 from pnpf_ros.runtime.observation import Observation
 from pnpf_ros.runtime.run import Run
 from pnpf_ros.runtime.settings import TIMEOUT, RunSettings, TaskSettings
+from pnpf_ros.runtime.terms import load_terms
 from pnpf_ros.skill.model import load
 
 REPORT_PERIOD = 0.095  # s: every fifth tick at 50 Hz
+SERVE_PERIOD = 0.015  # s between looks for a start: every tick at 50 Hz
 SEND_AFTER = 0.0008  # s into a tick: commands leave evenly, however long each took to compute
-_SERVICES = {
-    topics.START: "start",
-    topics.STOP: "stop",
-    topics.RESET_PHASE: "reset_phase",
-    topics.GO_TO_START: "go_to_start",
-}
 
 
 class Controller(Shell):
@@ -58,38 +57,46 @@ class Controller(Shell):
         link = topics.link(self._arm.robot)
         self._observer = Observer(self, self._arm, self._settings)
         self._reporter = Reporter(self, self._arm)
-        self._requests = self.sender(Float64MultiArray, link.requests, STREAM)
+        self._requests = self.sender(String, link.requests, STREAM)
         self._commands = self.sender(Float64MultiArray, link.commands)
         self._phases = self.sender(Float64, topics.PHASE)
         self._twists = self.sender(TwistStamped, topics.TWIST)
         self._loaded = self.sender(String, topics.SIM_MODEL)
-        self._request, self._phase, self._twist = Float64MultiArray(), Float64(), TwistStamped()
+        self._request, self._phase, self._twist = String(), Float64(), TwistStamped()
         self._twist.header.frame_id = self._arm.tf_prefix + "base"
         self._kinematics = Kinematics(self._arm)
+        self._terms = load_terms(self._settings.terms)
         self._run = self._new_run(self._model)
         checked_cycles(self._run.task.model, self._settings.cycles or None)
         self._recent: deque[tuple[Observation, float]] = deque(
             maxlen=round(TIMEOUT * self._settings.rate)
         )
         self._reported, self._surveyed = -math.inf, False
-        for service, call in _SERVICES.items():
-            self.create_service(Trigger, service, partial(self._serve, call))
+        self._served, self._faulty = -math.inf, False
+        simulated = self._arm.robot == "sim"
+        self._mark = mark_simulation() if simulated else None
+        self._desk, self._terminal = Desk(self, simulated), Terminal(os.environ.get(TERMINAL, ""))
+        if self.get_parameter("use_sim_time").value:  # that clock, and so the tick, may stand still
+            steady = Clock(clock_type=ClockType.STEADY_TIME)
+            self.create_timer(SERVE_PERIOD, self._serve, clock=steady)
         self.pace(1.0 / self._settings.rate, self._tick)
 
     def close(self) -> None:
-        self._requests.publish(Float64MultiArray(data=Request().flat()))
+        self._requests.publish(String(data=encode(Request())))
         self.last_word(self._commands, Float64MultiArray(data=STILL))
+        self._terminal.restore()
 
     def _new_run(self, path: str) -> Run:
-        parts = load(path), self._kinematics, self._settings, self._limits
+        parts = load(path), self._kinematics, self._settings, self._limits, self._terms
         return self._journal.new_run(path, *parts) if self._journal else Run(*parts)
 
     def _tick(self) -> None:
+        self._serve_stops()
         began, clock = time.perf_counter(), self.get_clock().now()
         now, run = 1e-9 * clock.nanoseconds, self._run
         observation = self._observer.observe(now, run.moving)
         output = run.step(observation, now)
-        self._request.data = output.request.flat()
+        self._request.data = encode(output.request)
         took = time.perf_counter() - began
         self.hold(SEND_AFTER)
         self._requests.publish(self._request)
@@ -102,6 +109,9 @@ class Controller(Shell):
         self._twist.header.stamp = clock.to_msg()
         self._twists.publish(self._twist)
         self._recent.append((observation, now))
+        if output.status.fault and not self._faulty:
+            self._desk.note_stop()
+        self._faulty = output.status.fault
         # After the command, and one chore a tick, so that none delays a command at 500 Hz.
         busy = self._observer.read_ahead(now)
         due = not (busy or 0.0 <= now - self._reported < REPORT_PERIOD)
@@ -111,10 +121,19 @@ class Controller(Shell):
             self._observer.survey()
             self._surveyed = True
         self._reporter.tick(run, output, self._model, took, due)
+        if time.monotonic() - self._served >= SERVE_PERIOD:
+            self._serve()
 
-    def _serve(self, call: str, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        response.success, response.message = getattr(self._run, call)()
-        return response
+    def _serve(self) -> None:
+        self._served = time.monotonic()
+        self._serve_stops()
+        self._desk.serve(self._run)
+
+    def _serve_stops(self) -> None:
+        if self._terminal.pressed():
+            self._run.stop()
+            self._desk.note_stop()
+        self._desk.serve_stops(self._run)
 
     def _set_speed(self, speed: float) -> None:
         self._run.set_speed(speed)
@@ -125,6 +144,7 @@ class Controller(Shell):
             raise PnpfError("the arm is moving: call stop before loading a model")
         self._run, self._model = self._new_run(path), path
         self._run.stop()  # a model that is loaded never starts by itself
+        self._desk.note_stop()
         for observation, now in self._recent:  # so that it can be started at once
             self._run.step(observation, now)
         if self._arm.robot == "sim":

@@ -1,19 +1,20 @@
-"""The guard: a process of its own between the controller and the arm. See `robot.guard`."""
+"""The guard: a process of its own between the controller and the arm. See `runtime.guard`."""
 
 import secrets
 import sys
 import time
 
 from rclpy.clock import Clock, ClockType
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 
 from pnpf_ros.arm.settings import ArmSettings
 from pnpf_ros.arm.ur import STILL, UR_MODELS
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.shell import STREAM, Shell, serve, take
-from pnpf_ros.runtime.guard import TRIPS, Guard
+from pnpf_ros.runtime.guard import TRIPS, Guard, Request, decode, encode
 
-PERIOD = 0.0125  # s between checks
+PERIOD = 0.0125  # s between checks: an eighth of the timeout
+TICKETS = 2**48  # so many that no two guards draw nearby ones, and each is exact as a float
 
 
 class GuardNode(Shell):
@@ -25,23 +26,21 @@ class GuardNode(Shell):
         super().__init__("guard")
         arm = self.settings(ArmSettings)
         link = topics.link(arm.robot)
-        self._guard = Guard(UR_MODELS[arm.ur_type].top_speeds, 1 + secrets.randbelow(2**48))
+        self._guard = Guard(UR_MODELS[arm.ur_type].top_speeds, 1 + secrets.randbelow(TICKETS))
         self._ticket = self._guard.heartbeat(0.0).ticket
         self._heard = self._linked = False
         self._commands = self.sender(Float64MultiArray, link.commands)
-        self._heartbeats = self.sender(Float64MultiArray, link.heartbeat, STREAM)
-        self._requests = self.create_subscription(
-            Float64MultiArray, link.requests, self._on_request, STREAM
-        )
+        self._heartbeats = self.sender(String, link.heartbeat, STREAM)
+        self._requests = self.create_subscription(String, link.requests, self._on_request, STREAM)
         # A real arm moves in real time, whatever use_sim_time says.
         self.create_timer(PERIOD, self._check, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def close(self) -> None:
         self.last_word(self._commands, Float64MultiArray(data=STILL))
 
-    def _on_request(self, message: Float64MultiArray) -> None:
+    def _on_request(self, message: String) -> None:
         was_passing, self._heard = self._guard.passing, True
-        speeds = self._guard.admit(message.data, time.monotonic())
+        speeds = self._guard.admit(decode(Request, message.data), time.monotonic())
         if was_passing or self._guard.passing:
             self._commands.publish(Float64MultiArray(data=speeds))
 
@@ -54,7 +53,7 @@ class GuardNode(Shell):
         # Discovery may join one link seconds before another, and no run must start meanwhile.
         self._linked = self._linked or (self._heard and self._commands.get_subscription_count() > 0)
         if self._linked:
-            self._heartbeats.publish(Float64MultiArray(data=heartbeat))
+            self._heartbeats.publish(String(data=encode(heartbeat)))
         if heartbeat.ticket != self._ticket:
             self._ticket = heartbeat.ticket
             self.get_logger().error(f"stopped the arm: {TRIPS[int(heartbeat.trip)]}")

@@ -7,7 +7,7 @@ from typing import Any
 from geometry_msgs.msg import PoseStamped
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool, Float64, Float64MultiArray, String, UInt8
+from std_msgs.msg import Bool, Float64, String, UInt8
 
 from pnpf_ros.arm.settings import ArmSettings
 from pnpf_ros.arm.ur import NORMAL, REDUCED, joint_names
@@ -17,12 +17,13 @@ from pnpf_ros.ros import topics
 from pnpf_ros.ros.messages import joints_of, pose_in_base, seconds
 from pnpf_ros.ros.perception.scene import SceneInput
 from pnpf_ros.ros.shell import CHANGES, STREAM, Shell, take
-from pnpf_ros.runtime.guard import TRIPS, Heartbeat
+from pnpf_ros.runtime.guard import Heartbeat, decode
 from pnpf_ros.runtime.observation import Observation
 from pnpf_ros.runtime.settings import RunSettings
 
 SLOW_PERIOD = 0.015  # s between reading the inputs that seldom change, at a high rate
 TWIN_MEMORY = 1.0  # s for which another controller or guard counts as present
+TWIN_TICKETS = 1e3  # between two heartbeats: more than one guard counts up, so there are two
 _OURS = ("/pnpf/guard", topics.CONTROLLER)
 
 
@@ -46,14 +47,11 @@ class Observer:
     """Reads each topic just before the tick, so that the tick has the newest of everything."""
 
     def __init__(self, node: Shell, arm: ArmSettings, run: RunSettings) -> None:
-        self._node, self._arm, self._link = node, arm, topics.link(arm.robot)
-        link, self._names, self._steer_by_tcp = (
-            self._link,
-            joint_names(arm.tf_prefix),
-            run.use_tcp_pose,
-        )
+        self._node, self._arm, self._steer_by_tcp = node, arm, run.use_tcp_pose
+        self._link = link = topics.link(arm.robot)
+        self._names = joint_names(arm.tf_prefix)
         self._joints = node.inbox(JointState, link.joint_states, STREAM, raw=True)
-        self._heartbeats = node.inbox(Float64MultiArray, link.heartbeat, STREAM)
+        self._heartbeats = node.inbox(String, link.heartbeat, STREAM)
         self._tcp = node.inbox(PoseStamped, link.tcp_pose)
         self._scaling = node.inbox(Float64, link.speed_scaling)
         self._running = _Latched(node, Bool, link.program_running, (True,))
@@ -78,9 +76,9 @@ class Observer:
         joints, stamp = self._newest_joints()
         heartbeat = None
         for message in take(self._heartbeats):
-            if len(message.data) == 3 and message.data[2] in range(len(TRIPS)):
-                before, heartbeat = heartbeat, Heartbeat(*message.data)
-                if before and abs(heartbeat.ticket - before.ticket) > 1e3:  # not one's own steps
+            if heard := decode(Heartbeat, message.data):
+                before, heartbeat = heartbeat, heard
+                if before and abs(heartbeat.ticket - before.ticket) > TWIN_TICKETS:
                     self._twin_guard_time = now
         tcp_pose = self._tcp_pose() if self._steer_by_tcp or not moving else None
         return Observation(joints, stamp, heartbeat, tcp_pose, *self._slow[4:])

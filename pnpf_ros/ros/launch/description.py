@@ -1,5 +1,6 @@
 """The node graph as a description for `ros2 launch`."""
 
+import atexit
 import os
 import sys
 from typing import Any
@@ -8,6 +9,8 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 
+from pnpf_ros.ros import stop_key
+from pnpf_ros.ros.domain import LAUNCHER, local_environment
 from pnpf_ros.ros.launch import graph
 
 
@@ -20,15 +23,21 @@ def describe(name: str) -> LaunchDescription:
         # Only the command line can hold a misspelt argument; an including file has its own too.
         if any(word.endswith(f"{name}.launch.py") for word in sys.argv):
             texts = {**dict(word.split(":=", 1) for word in context.argv if ":=" in word), **texts}
-        processes = graph.processes(name, graph.resolve(name, texts))
+        values = graph.resolve(name, texts)
+        processes = graph.processes(name, values)
         for process in processes:
             process.command()  # names a missing package before anything is started
+        # Given to each node, so that the nodes of an including file keep their own environment.
+        shared = {LAUNCHER: str(os.getpid())}
+        if values.get("robot") == "sim":
+            shared |= local_environment()
+        atexit.register(stop_key.lend_terminal(shared).restore)
         return [
             Node(
                 package=process.package,
                 executable=process.executable,
                 arguments=list(process.arguments),
-                additional_env={**process.environment, graph.LAUNCHER: str(os.getpid())},
+                additional_env={**process.environment, **shared},
                 output="screen",
                 on_exit=_on_exit,
             )

@@ -15,7 +15,6 @@ from pnpf_ros.ros.perception.detector import detector_arguments
 from pnpf_ros.ros.settings import BagSettings, LaunchSettings
 
 PACKAGE = "pnpf_ros"
-LAUNCHER = "PNPF_LAUNCHER_PID"  # in a node's environment: it ends when this parent is gone
 # Idle BLAS threads spin, and a 6 by 6 matrix has no use for them.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 

@@ -11,7 +11,7 @@ from typing import Any
 from pnpf_ros.ros.launch.graph import Process
 
 PATIENCE = 5.0  # s between SIGTERM and SIGKILL
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG = 1  # from Linux's headers
 
 
 def spawn(
@@ -28,13 +28,8 @@ def spawn(
         if deaf:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
 
-    return subprocess.Popen(
-        command,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        preexec_fn=prepare,
-        **options,
-    )
+    options.setdefault("stdin", subprocess.DEVNULL)
+    return subprocess.Popen(command, env=env, preexec_fn=prepare, **options)
 
 
 def end(children: Sequence[subprocess.Popen[Any]]) -> None:

@@ -13,10 +13,10 @@ from pnpf_ros.arm.kinematics import Kinematics
 from pnpf_ros.core.arrays import Array, Vector
 from pnpf_ros.core.rotations import exp, multiply
 from pnpf_ros.ros import topics
+from pnpf_ros.ros.control.desk import HOLD, RELEASE
 from pnpf_ros.ros.messages import pose_stamped
 from pnpf_ros.ros.perception.scene import markers_of
 from pnpf_ros.ros.shell import Shell
-from pnpf_ros.runtime.observation import BLOCKED, RUNNING
 from pnpf_ros.viz.live.picture import BOARD, TOOL, Drag, Sight, simulated_name
 
 BUTTONS = {
@@ -40,7 +40,7 @@ class Controls:
         self._kinematics, self._sight = kinematics, sight
         self._simulated, self.answer = kinematics.arm.robot == "sim", ""
         self._base = kinematics.arm.tf_prefix + "base"
-        services = BUTTONS.values() if self._simulated else [topics.STOP]
+        services = [*BUTTONS.values(), HOLD, RELEASE] if self._simulated else [topics.STOP]
         self._clients: dict[str, Any] = {s: node.create_client(Trigger, s) for s in services}
         if self._simulated:
             self._pushes = node.sender(Twist, topics.SIM_PUSH)
@@ -49,7 +49,7 @@ class Controls:
         self._held: tuple[str, Any] | None = None  # a body's name, and where it was taken
         self._target: Array | None = None
         self._pulled_from: Vector | None = None
-        self._pause: Any = None  # the call that stopped a run for a pull
+        self._pause: Any = None  # the call that holds a run for a pull
 
     @property
     def buttons(self) -> list[str]:
@@ -58,7 +58,9 @@ class Controls:
 
     def press(self, label: str) -> Any:
         """Call a button's service. Returns the reply's future, or None if no call was made."""
-        service, self._pause = BUTTONS[label], None
+        return self._call(BUTTONS[label], label)
+
+    def _call(self, service: str, label: str) -> Any:
         # The services are the same for every arm, so the controller too must say it is simulated.
         harmless = self._simulated and self._sight.status.get("robot") == "sim"
         if service != topics.STOP and not harmless:
@@ -89,8 +91,7 @@ class Controls:
         """Push a held tool towards the pointer, once for each joint state; resume after that."""
         if self._target is None and self._pause is not None and self._pause.done():
             self._pause = None
-            if self._sight.status.get("level") != "2":  # a fault waits for the user
-                self.press("Start")
+            self._call(RELEASE, "Letting go")  # resumes only if nothing else has stopped the run
         joints = self._sight.joints
         if self._target is None or joints is None or joints is self._pulled_from:
             return
@@ -115,8 +116,7 @@ class Controls:
         if self._target is None:
             self._target = np.array(pose[:3])
             # A run that is held for a second ends in a fault, so it pauses until the release.
-            if self._sight.status.get("state") in (RUNNING, BLOCKED):
-                self._pause = self.press("Stop")
+            self._pause = self._call(HOLD, "Holding")
         target = np.subtract(drag.end, drag.start) + self._origin(TOOL, pose[:3])
         target[2] = max(target[2], min(pose[2], 0.01))  # not through the table
         if self._kinematics.inverse((*target, *pose[3:]), joints, iterations=12) is not None:

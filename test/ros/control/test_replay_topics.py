@@ -12,7 +12,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, Vector3
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
-from std_msgs.msg import Float64, Float64MultiArray
+from std_msgs.msg import Float64, String
 from support.incidents import INCIDENTS, LINK, MODEL, SABOTAGE, SPEED, Tick, check, record
 
 from pnpf_ros import PnpfError
@@ -24,12 +24,13 @@ from pnpf_ros.ros.control.bag import recorded
 from pnpf_ros.ros.launch import graph
 from pnpf_ros.ros.launch.launcher import end
 from pnpf_ros.ros.shell import CHANGES, LATCHED, RELIABLE
+from pnpf_ros.runtime.guard import Request, decode
 
 
 def play(ros, bag, prelude=""):
     """Play a bag's inputs, and move the clock on only once the controller has answered."""
     controller = graph.node("controller", {"model": MODEL, "speed": SPEED, "use_sim_time": True})
-    source = f"{prelude}\nfrom pnpf_ros.nodes.controller import main\nmain()"
+    source = f"{prelude}\nfrom pnpf_ros.ros.control.controller import main\nmain()"
     ros.spawn(sys.executable, "-c", source, *controller.arguments)
     with open_bag([bag]) as opened:
         inputs = set(opened.types) - {topics.JOURNAL}
@@ -37,11 +38,12 @@ def play(ros, bag, prelude=""):
     senders = {
         topic: ros.node.create_publisher(kind, topic, LATCHED if qos is CHANGES else RELIABLE)
         for topic, kind, qos in recorded("sim")
-        if topic in inputs
+        if topic in inputs - {LINK.heartbeat}
     }
+    senders[LINK.heartbeat] = ros.node.create_publisher(String, LINK.heartbeat, RELIABLE)
     clock = ros.node.create_publisher(Clock, "/clock", RELIABLE)
     phases = ros.listen(Float64, topics.PHASE, RELIABLE)
-    requests = ros.listen(Float64MultiArray, LINK.requests)
+    requests = ros.listen(String, LINK.requests)
     statuses = ros.listen(DiagnosticStatus, topics.STATUS, RELIABLE)
     everyone = [clock, *senders.values()]
     ros.until(lambda: all(p.get_subscription_count() for p in everyone), "the controller")
@@ -64,7 +66,7 @@ def play(ros, bag, prelude=""):
         clock.publish(Clock(clock=Time(nanoseconds=time).to_msg()))
         ros.until(lambda: phases and requests, "a tick")
         status = {pair.key: pair.value for pair in statuses[-1][1].values}
-        speeds = tuple(requests[-1][1].data[:6])
+        speeds = tuple(decode(Request, requests[-1][1].data).speeds)
         ticks.append(Tick(phases[-1][1].data, speeds, status["state"], status["reason"]))
     return ticks
 

@@ -75,13 +75,10 @@ def test_no_two_back_ends_share_a_topic():
     assert len(set(names)) == len(names)
 
 
-def test_the_simulator_stays_on_this_machine_unless_the_user_says_otherwise(monkeypatch):
-    monkeypatch.setattr(os, "environ", {})
+def test_a_simulated_launch_also_sets_the_one_variable_that_humble_reads(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"ROS_DISTRO": "humble", "ROS_LOCALHOST_ONLY": "0"})
     stay_local()
-    assert os.environ == {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-    monkeypatch.setattr(os, "environ", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "OFF"})
-    stay_local()
-    assert os.environ == {"ROS_AUTOMATIC_DISCOVERY_RANGE": "OFF"}
+    assert os.environ["ROS_LOCALHOST_ONLY"] == "1"
 
 
 def test_once_ties_the_knot(ros, tmp_path):
