@@ -1,12 +1,21 @@
 """Writing a launch's topics to a rosbag2, with the files that a replay needs beside them."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 from typing import Any
 
 from pnpf_ros.core.errors import PnpfError, require
+from pnpf_ros.core.files import write_atomically
 from pnpf_ros.recordings.bagfile import typestore
+
+# Bytes. The disk is asked for these in advance, so that the bag can be closed when it is full.
+_ENDING = 128 << 10  # the types, the summary and metadata.yaml
+_CHUNK = 2 << 20  # what rosbags holds back before it writes, with its index
+_STEP = 32 << 10  # of messages, until it is asked again
+_OVERHEAD = 64  # of each message's record and index
+_INDEX_SHARE = 1000  # of messages for each byte of the summary's index, at least
 
 
 def attachment(bag: Path, entry: dict[str, Any], kind: str) -> Path:
@@ -15,13 +24,14 @@ def attachment(bag: Path, entry: dict[str, Any], kind: str) -> Path:
 
 
 class BagWriter:
-    """A new mcap bag. It can be read once it is closed."""
+    """A new mcap bag. It can be read once it is closed, also after `write` has refused."""
 
     def __init__(self, folder: str | Path) -> None:
         rosbag2 = require("rosbags.rosbag2", "train")
         self.folder = Path(folder).expanduser().absolute()
         self._connections: dict[str, Any] = {}
         self._times: dict[str, int] = {}
+        self._written = self._covered = self._reserved = 0  # bytes: of messages, twice; of the file
         try:
             self._writer = rosbag2.Writer(
                 self.folder, version=8, storage_plugin=rosbag2.StoragePlugin.MCAP
@@ -32,6 +42,12 @@ class BagWriter:
             self._writer.open()
         except (rosbag2.WriterError, OSError) as error:
             raise PnpfError(f"cannot record a bag: {error}") from error
+        self._file = self._writer.storage.bio
+        try:
+            self._reserve(0)
+        except OSError as error:
+            shutil.rmtree(self.folder)  # it is ours and empty, and would bar the next try
+            raise self._fault(error) from error
 
     def write(self, topic: str, kind: str, time: int, data: bytes, latched: bool = False) -> None:
         """Add a serialized message of the type `kind`, received at `time` (ns)."""
@@ -41,7 +57,11 @@ class BagWriter:
             )
         # A message that overtook a resent one is delivered after it, but has the earlier time.
         self._times[topic] = time = max(time, self._times.get(topic, 0) + 1)
-        self._writer.write(self._connections[topic], time, data)
+        try:
+            self._reserve(len(data) + _OVERHEAD)
+            self._writer.write(self._connections[topic], time, data)
+        except OSError as error:
+            raise self._fault(error) from error
 
     def attach(self, line: str) -> str:
         """If a line of the journal begins a run, copy its files in, and return its model's path."""
@@ -52,13 +72,33 @@ class BagWriter:
         for kind, source in files.items():
             try:
                 if source:
-                    shutil.copyfile(Path(source).expanduser(), attachment(self.folder, entry, kind))
-            except OSError as error:
+                    content = Path(source).expanduser().read_bytes()
+                    with write_atomically(attachment(self.folder, entry, kind)) as stream:
+                        stream.write(content)
+            except (OSError, PnpfError) as error:
                 raise PnpfError(f"the bag lacks its {kind}: {error}") from error
         return str(entry["model"])
 
     def close(self) -> None:
-        self._writer.close()
+        """Give back the room that was reserved, and end the bag in it."""
+        try:
+            self._file.truncate()
+            self._writer.close()
+        except OSError as error:
+            raise self._fault(error) from error
+
+    def _reserve(self, size: int) -> None:
+        """Make sure that the file has room for a message of this size, and for the bag's end."""
+        if self._written + size >= self._covered:
+            covered = self._written + size + _STEP
+            waiting = min(covered, _CHUNK + size) + covered // _INDEX_SHARE
+            end = max(self._file.tell() + waiting + _ENDING, self._reserved + 1)
+            os.posix_fallocate(self._file.fileno(), self._reserved, end - self._reserved)
+            self._covered, self._reserved = covered, end
+        self._written += size
+
+    def _fault(self, error: OSError) -> PnpfError:
+        return PnpfError(f"cannot write the bag {self.folder}: {error.strerror}")
 
 
 def _qos(latched: bool) -> Any:

@@ -15,6 +15,7 @@ from pnpf_ros.arm.settings import ArmSettings
 from pnpf_ros.core.errors import PnpfError, require
 from pnpf_ros.recordings.bag_writer import BagWriter
 from pnpf_ros.ros import topics
+from pnpf_ros.ros.perception.feed import EVERY_QOS, Feed
 from pnpf_ros.ros.settings import BagSettings
 from pnpf_ros.ros.shell import CHANGES, Shell, serve
 from pnpf_ros.ros.teaching.services import BACKLOG
@@ -23,6 +24,8 @@ from pnpf_ros.runtime.settings import SceneSettings
 
 # A replay needs the journal from its first entry, which may come before this node is up.
 HISTORY = QoSProfile(depth=5000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+PERIOD = 0.05  # s between writes; the queues hold far more
+_SCENE = (topics.OBSTACLES, topics.TASK_FRAME)  # heard as the controller hears them
 
 
 def publish_journal(controller: Shell) -> Journal:
@@ -61,37 +64,39 @@ def recorded(robot: str) -> list[tuple[str, type, Any]]:
 class Bag(Shell):
     """Writes the messages as they come, without decoding them."""
 
-    linger = 0.5  # to record how the others end
+    linger = 0.5  # s, to record how the others end
 
     def __init__(self) -> None:
         super().__init__("bag")
         wanted = recorded(self.settings(ArmSettings).robot)
         if self.settings(SceneSettings).tags:
             tf = require("tf2_msgs.msg", "standalone").TFMessage
-            wanted += [("/tf", tf, BACKLOG), ("/tf_static", tf, CHANGES)]
-        self._inboxes = [self.inbox(kind, topic, qos, raw=True) for topic, kind, qos in wanted]
+            wanted += [("/tf", tf, BACKLOG), ("/tf_static", tf, HISTORY)]
+        self._feeds = [
+            (topic, kind, qos, Feed(self, kind, topic, EVERY_QOS if topic in _SCENE else [qos]))
+            for topic, kind, qos in wanted
+        ]
         self._writer = BagWriter(self.settings(BagSettings).bag)
         self.get_logger().info(f"recording to {self._writer.folder}")
-        self.create_timer(0.05, self._drain)
+        self.create_timer(PERIOD, self._drain)
 
     def close(self) -> None:
-        self._drain()
-        self._writer.close()
+        try:
+            self._drain()
+        finally:
+            self._writer.close()
 
     def _drain(self) -> None:
         now = self.get_clock().now().nanoseconds
-        for inbox in self._inboxes:
-            topic, kind = inbox.topic_name, inbox.msg_type
+        feeds, self._feeds = self._feeds, []  # after a failed write, `close` must leave no hole
+        for topic, kind, qos, feed in feeds:
             name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
-            latched = inbox.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
-            with inbox.handle:
-                while taken := inbox.handle.take_message(kind, True):
-                    data, info = taken
-                    self._writer.write(
-                        topic, name, info["received_timestamp"] or now, data, latched
-                    )
-                    if topic == topics.JOURNAL:
-                        self._attach(deserialize_message(data, String).data)
+            latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+            for arrival in feed:
+                self._writer.write(topic, name, arrival.received or now, arrival.data, latched)
+                if topic == topics.JOURNAL:
+                    self._attach(deserialize_message(arrival.data, String).data)
+        self._feeds = feeds
 
     def _attach(self, line: str) -> None:
         try:
