@@ -2,7 +2,9 @@
 
 import argparse
 import contextlib
+import os
 import queue
+import signal
 import sys
 import threading
 import time
@@ -17,6 +19,9 @@ from pnpf_ros.ros.launch.launcher import Launcher
 from pnpf_ros.sim import hand
 
 KEYS = "Enter starts and stops a demonstration, d Enter discards the last, q Enter ends."
+UNSAVED_KEYS = "Not saved. Enter tries again, s FOLDER Enter saves there, d Enter gives it up."
+RECORDER = f"{topics.NAMESPACE}/recorder"
+_BUSY = ("recording", "unsaved")  # the states in which the recorder holds a demonstration
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,6 +55,10 @@ def run(args: argparse.Namespace) -> int:
         else:
             console.follow_keys()
         count, folder = console.status["demonstrations"], console.status["folder"]
+    if failed := [name for name, code in ended().items() if code not in (0, -signal.SIGTERM)]:
+        raise PnpfError(f"the {failed[0]} failed; its message is above")
+    if console.status["state"] == "unsaved" and not args.words:
+        raise PnpfError("the recorder still holds an unsaved demonstration: run pnpf record again")
     print(f"{folder} holds {count} demonstration{'s' * (count != '1')}.")
     return 0
 
@@ -86,29 +95,47 @@ class _Console:
         self._until(lambda: self.status, "a recorder. To start one here, run: pnpf record FOLDER")
 
     def follow_keys(self) -> None:
+        """Until `q`, or the end of the input. Only the latter leaves a demonstration unsaved."""
         print(KEYS, flush=True)
-        lines: queue.SimpleQueue[str] = queue.SimpleQueue()
+        lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
 
         def read() -> None:
             for line in sys.stdin:
-                lines.put(line.strip().lower())
-            lines.put("q")
+                lines.put(line.strip())
+            lines.put(None)
 
         threading.Thread(target=read, daemon=True).start()
         while True:
             self._until(lines.qsize, timeout=float("inf"))
-            key, recording = lines.get(), self.status["state"] == "recording"
-            try:
-                if key == "d":
-                    self._ask(topics.RECORD_DISCARD)
-                elif key not in ("", "q"):
-                    print(KEYS, flush=True)
-                elif recording or key == "":
-                    self._ask(topics.RECORD_STOP if recording else topics.RECORD_START)
-            except _Refused as refusal:
-                print(f"refused: {refusal}", flush=True)
-            if key == "q":
+            line = lines.get()
+            key, _, folder = ("q" if line is None else line).partition(" ")
+            self._press(key.lower(), folder.strip())
+            if line is None or (key.lower() == "q" and self.status["state"] != "unsaved"):
                 return
+
+    def _press(self, key: str, folder: str) -> None:
+        state = self.status["state"]
+        try:
+            if key == "d":
+                self._ask(topics.RECORD_DISCARD)
+            elif key == "s" and folder and state == "unsaved":
+                self._move(folder)
+                self._ask(topics.RECORD_STOP)
+            elif key not in ("", "q"):
+                print(UNSAVED_KEYS if state == "unsaved" else KEYS, flush=True)
+            elif state in _BUSY:
+                self._ask(topics.RECORD_STOP)
+            elif key == "":
+                self._ask(topics.RECORD_START)
+        except _Refused as refusal:
+            print(f"refused: {refusal}", flush=True)
+
+    def _move(self, folder: str) -> None:
+        path = os.path.abspath(os.path.expanduser(folder))  # the recorder may run in another folder
+        try:
+            self._client.set_parameter("data", path, RECORDER)
+        except PnpfError as error:
+            raise _Refused(error) from error
 
     def show(self, count: int) -> None:
         """Be the hand that guides the simulator."""
@@ -136,8 +163,11 @@ class _Console:
             self._until(lambda: reached(start), "the arm to follow the hand")
 
     def _ask(self, service: str) -> None:
-        before = self.status
-        response = self._client.call(service)
+        """Call a service, and wait until the status shows the outcome."""
+        before, response = self.status, self._client.call(service)
+        if before["state"] in _BUSY and service != topics.RECORD_START:
+            over = _BUSY if response.success else ("recording",)
+            self._until(lambda: self.status["state"] not in over, "the recorder's status")
         if not response.success:
             raise _Refused(response.message)
         self._until(lambda: self.status is not before, "the recorder's status")
@@ -150,6 +180,8 @@ class _Console:
     def _hear(self, message: Any) -> None:
         self.status = {pair.key: pair.value for pair in message.values}
         print(message.message, flush=True)
+        if self.status["state"] == "unsaved":
+            print(UNSAVED_KEYS, flush=True)
 
 
 class _Refused(PnpfError):

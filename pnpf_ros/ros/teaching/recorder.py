@@ -29,14 +29,18 @@ from pnpf_ros.runtime.inputs import MAX_TCP_ANGLE
 from pnpf_ros.runtime.settings import RunSettings, SceneSettings
 from pnpf_ros.runtime.watches import JointWatch
 
-PERIOD = 0.05  # s
+PERIOD = 0.05  # s between ticks; each takes every joint state that has come
 MAX_HOLE = 1.0  # s without a joint state that spoils a demonstration
-MAX_DURATION = 3600.0  # s
+MAX_DURATION = 3600.0  # s, so that a forgotten recording cannot fill the memory
 AT_REST = 0.002  # rad a tick: only then do the joints and the TCP pose belong together
+_KEPT = "{}. The demonstration is kept: mend that or change the folder, and stop again"
 
 
 class Recorder(Shell):
-    """Its state is `waiting` (with what for), `ready` or `recording`. It commands no motion."""
+    """Its state is `waiting` (with what for), `ready`, `recording` or `unsaved`.
+
+    It commands no motion. An `unsaved` demonstration is held until it is saved or discarded.
+    """
 
     def __init__(self) -> None:
         super().__init__("recorder")
@@ -45,7 +49,7 @@ class Recorder(Shell):
         self._scene = SceneInput(self)
         self._needs_frame = arm.robot == "sim" or self.settings(SceneSettings).tags
         self._freedrive = self.settings(GuideSettings).freedrive
-        self._takes = Takes(self.settings(DataSettings).data)
+        self._takes = Takes(self.settings(DataSettings, data=self._use).data)
         self._inboxes = {
             "safety": self.inbox(UInt8, self._link.safety_mode, CHANGES),
             "arm": self.inbox(String, self._link.problem, CHANGES),
@@ -69,11 +73,18 @@ class Recorder(Shell):
         self.create_timer(PERIOD, self._tick)
 
     def close(self) -> None:
-        self._interrupt("the recorder was ended")
         if self._freedrive:
             self.last_word(self._keep_alive, Bool(data=False))
+        self._interrupt("the recorder was ended")
+        self._takes.close()
+
+    def _use(self, folder: str) -> None:
+        self._takes.use(folder)
+        self._count = self._takes.count
 
     def _start(self) -> str:
+        if self._takes.unsaved:
+            raise PnpfError(self._news)
         if self._rows is not None:
             raise PnpfError("a demonstration is being recorded already")
         if self._freedrive and not self._guiding and not self._heard["safety"]:
@@ -88,33 +99,41 @@ class Recorder(Shell):
 
     def _stop(self) -> str:
         self._tick()
+        if unsaved := self._takes.unsaved:
+            return self._save("set aside as" if unsaved.discarded else "saved", unsaved.discarded)
         if self._rows is None:
             raise PnpfError(self._news or "nothing is being recorded")
-        return self._finish("saved")
+        return self._save("saved", discarded=False)
 
     def _discard(self) -> str:
-        if self._rows is not None:
-            return self._finish("discarded, as", discarded=True)
-        self._news = f"discarded, as {self._takes.discard_last()}"
-        self._count = self._takes.count
+        if self._rows is None and not self._takes.unsaved:
+            self._news = f"discarded, as {self._takes.discard_last()}"
+            self._count = self._takes.count
+            return self._news
+        try:
+            self._save("discarded, as", discarded=True)
+        except PnpfError as error:
+            self._takes.unsaved, self._news = None, f"discarded for good: {error.__cause__}"
         return self._news
 
-    def _finish(self, verdict: str, discarded: bool = False) -> str:
-        rows = np.array(self._rows).reshape(-1, len(COLUMNS))
-        self._rows = None
+    def _save(self, verdict: str, discarded: bool) -> str:
+        """End the demonstration under way and write it, or write the one that is unsaved."""
+        if unsaved := self._takes.unsaved:
+            rows = unsaved.rows
+        else:
+            rows, self._rows = np.array(self._rows).reshape(-1, len(COLUMNS)), None
         try:
-            path = self._takes.save(rows, self._frame, discarded=discarded)
-            self._news = f"{verdict} {path} ({rows[-1, 0]:.1f} s)"
+            path = self._takes.save(rows, self._frame, discarded)
         except PnpfError as error:
-            self._news = str(error)
-            if not discarded:
-                raise
-        self._count = self._takes.count
+            self._news = _KEPT.format(error) if self._takes.unsaved else str(error)
+            raise PnpfError(self._news) from error
+        self._news, self._count = f"{verdict} {path} ({rows[-1, 0]:.1f} s)", self._takes.count
         return self._news
 
     def _interrupt(self, cause: str) -> None:
         if self._rows is not None:
-            self._finish("set aside as", discarded=True)
+            with contextlib.suppress(PnpfError):  # the news tells
+                self._save("set aside as", discarded=True)
             self._news = f"recording was interrupted ({cause}); {self._news}"
             self.get_logger().warning(self._news)
 
@@ -134,7 +153,9 @@ class Recorder(Shell):
             self._interrupt(problem)
         elif self._rows and self._rows[-len(COLUMNS)] > MAX_DURATION:
             self._interrupt("it has lasted an hour")
-        if problem := problem or (self._tcp_problem if self._rows is None else ""):
+        if self._takes.unsaved:
+            state, reason = "unsaved", self._news
+        elif problem := problem or (self._tcp_problem if self._rows is None else ""):
             state, reason = "waiting", problem
         else:
             hint = "guide the arm by hand" if self._freedrive else "only listening to the arm"

@@ -12,6 +12,11 @@ from pnpf_ros.ros.shell import LATCHED, Shell
 
 # For a node that wants every message of a stream, also after it was held up for seconds.
 BACKLOG = QoSProfile(depth=2000, reliability=ReliabilityPolicy.BEST_EFFORT)
+_LEVELS = {
+    "failed": DiagnosticStatus.ERROR,
+    "unsaved": DiagnosticStatus.ERROR,
+    "waiting": DiagnosticStatus.WARN,
+}
 
 
 def offer(node: Shell, service: str, act: Callable[[], str]) -> None:
@@ -43,11 +48,10 @@ class StatusLine:
         elif (state, reason) != (self.state, self.reason):
             self._node.get_logger().info(f"{state}: {reason}")
         self.state, self.reason, self._values = state, reason, values
-        levels = {"failed": DiagnosticStatus.ERROR, "waiting": DiagnosticStatus.WARN}
         pairs = {"state": state, "reason": reason, **values}.items()
         self._sender.publish(
             DiagnosticStatus(
-                level=levels.get(state, DiagnosticStatus.OK),
+                level=_LEVELS.get(state, DiagnosticStatus.OK),
                 name=self._node.get_fully_qualified_name(),
                 message=f"{state}: {reason}",
                 values=[KeyValue(key=key, value=str(value)) for key, value in pairs],

@@ -1,5 +1,9 @@
 """Recording by hand-guiding: on the simulator, on both back ends, and through faults."""
 
+import os
+import re
+import resource
+import signal
 import subprocess
 import sys
 
@@ -167,3 +171,64 @@ def test_the_keys_of_pnpf_record(ros, tmp_path):
         assert b"holds 2 demonstrations" in pnpf.communicate(timeout=30)[0]
     assert pnpf.returncode == 0
     assert names(tmp_path / "demos") == ["demo_002.csv", "demo_003.csv", "discarded/demo_001.csv"]
+
+
+def spoil(folder):
+    """Make a folder unwritable, for root too."""
+    folder.rename(folder.with_name("moved"))
+    folder.write_text("")
+
+
+def test_a_take_that_cannot_be_written_is_kept_until_it_can(ros, tmp_path):
+    recorder = ros.launch("teach", data=tmp_path / "demos")["recorder"]
+    teacher = Teacher(ros)
+    teacher.until("ready")
+
+    def limit_files(size):
+        resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    limit_files(8000)
+    teacher.ask(topics.RECORD_START)
+    teacher.lift(0.05)
+    assert "File too large" in teacher.ask(topics.RECORD_STOP, success=False)
+    teacher.until("unsaved")
+    assert "is kept" in teacher.ask(topics.RECORD_START, success=False)
+    teacher.ask(topics.RECORD_STOP, success=False)
+    teacher.lift(0.02)
+    limit_files(resource.RLIM_INFINITY)
+    teacher.ask(topics.RECORD_STOP)
+    assert os.listdir(tmp_path / "demos") == ["demo_001.csv"]
+    (demo,) = read_demonstrations(tmp_path / "demos")
+    assert demo.states[-1, 2] - demo.states[0, 2] == pytest.approx(0.05, abs=0.002)
+
+    limit_files(8000)  # a take under way when the node ends, with no room anywhere
+    teacher.ask(topics.RECORD_START)
+    teacher.lift(-0.05)
+    end([recorder])
+    assert recorder.returncode == 1 and "is lost" in ros.log and "Traceback" not in ros.log
+
+
+@pytest.mark.parametrize("ending", ["elsewhere", "end of input", "Ctrl-C"])
+def test_pnpf_record_does_not_quit_on_an_unsaved_take(ros, tmp_path, ending):
+    command = [sys.executable, "-m", "pnpf_ros", "record", tmp_path / "demos"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(
+        command, env={**os.environ, "TMPDIR": tmp_path}, bufsize=0, **pipes
+    ) as pnpf:
+        teacher = Teacher(ros)
+        teacher.until("ready")
+        pnpf.stdin.write(b"\n")
+        teacher.until("recording")
+        teacher.lift(0.03)
+        spoil(tmp_path / "demos")
+        pnpf.stdin.write(b"q\n")
+        teacher.until("unsaved")
+        if ending == "elsewhere":
+            pnpf.stdin.write(f"s {tmp_path}/demos/a\ns {tmp_path}/Other Disk\nq\n".encode())
+        elif ending == "Ctrl-C":
+            pnpf.send_signal(signal.SIGINT)
+        output = pnpf.communicate(timeout=30)[0].decode()
+    assert (pnpf.returncode == 0) == (ending == "elsewhere") and "Traceback" not in output
+    (path,) = re.findall(r"(?:saved|is in) (/.*?\.csv)", output)
+    (demo,) = read_demonstrations(path)
+    assert demo.states[-1, 2] - demo.states[0, 2] == pytest.approx(0.03, abs=0.002)
