@@ -24,18 +24,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     model, name = load(args.model), Path(args.model)
-    from pnpf_ros.viz.report.page import (
-        is_report,
-        write_report,  # matplotlib is slow to import
-    )
+    from pnpf_ros.viz.report import page  # only now, as matplotlib is slow to import
 
-    output = check_output(args.output or f"{name.stem}.html", "report", is_report)
+    output = check_output(args.output or f"{name.stem}.html", "report", page.is_report)
     kinds: list[Any] = [ArmSettings, SceneSettings, LimitSettings]
     findings = examine(model, *(kind(**given(args, kind)) for kind in kinds))
     for label, value in findings.facts.items():
         print(f"{label:<16}{value}")
     for check in findings.checks:
         print(f"{check.name:<16}{check.verdict}: {check.text}", flush=True)
-    write_report(output, name.name, model, findings)
+    page.write_report(output, name.name, model, findings)
     print(f"{'Report':<16}{output}")
     return 0

@@ -10,13 +10,13 @@ import numpy as np
 from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.rotations import compose
 from pnpf_ros.viz.live import panel
-from pnpf_ros.viz.live.picture import BOARD, TOOL, Body, Curve, Drag, Line, Picture
+from pnpf_ros.viz.live.picture import BOARD, TOOL, WRIST, Body, Curve, Drag, Line, Picture
 from pnpf_ros.viz.live.server import LocalServer
 from pnpf_ros.viz.live.shapes import BOARD_THICKNESS, Shape, at
 
-FIELD_OF_VIEW = 0.65  # rad, upright
-OUT_OF_SIGHT = 0.4  # m
-_OVER_THE_BOARD = ((-0.2, -0.15, 0.0), (0.2, 0.15, 0.2))
+FIELD_OF_VIEW = 0.65  # rad, upright; narrow, so that the arm is not distorted
+OUT_OF_SIGHT = 0.4  # m that a task may move before the cameras follow; less would jolt the view
+_OVER_THE_BOARD = ((-0.2, -0.15, 0.0), (0.2, 0.15, 0.2))  # m: corners of where teaching happens
 _COLORS: dict[str, Any] = {"Stop": "red", "Start": "blue"}
 
 
@@ -108,7 +108,7 @@ class Page:
 
     def _offer(self, name: str, handle: Any) -> None:
         """Let the user drag a shape of the simulated scene. The wrist serves as the tool's grip."""
-        name = TOOL if name == "arm/5" else name
+        name = TOOL if name == WRIST else name
         if not self._simulated or not (name in (TOOL, BOARD) or name.startswith("obstacles/")):
             return
 

@@ -19,10 +19,12 @@ from pnpf_ros.skill.model import Model
 from pnpf_ros.viz.live import shapes
 from pnpf_ros.viz.live.shapes import Color, Shapes
 
-TOOL, BOARD = "arm/6", "board"
+WRIST, TOOL, BOARD = "arm/5", "arm/6", "board"  # names in a picture
 SHOWN, AHEAD, TRAIL = (140, 146, 156), (25, 105, 230), shapes.GREEN
-MAX_DEMONSTRATIONS, MAX_POINTS = 20, 240  # that are drawn, and for each curve
+THICK, THIN = 0.005, 0.0016  # m: the run's lines stand out from the demonstrations'
+DRAWN_DEMONSTRATIONS, CURVE_POINTS = 20, 240  # at most; more would only slow the browser
 TRAIL_STEP, TRAIL_POINTS = 0.006, 500  # m between points; 3 m in all
+IN_THE_SOCKET = 0.005  # m: a model names no scene, so one that ends there is taken for knotting
 STILL_BELOW = 3e-4  # rad: less is encoder noise, and not worth a new frame in the browser
 
 Curve = tuple[Vector, ...]
@@ -107,13 +109,13 @@ class Painter:
         self._board: Shapes = shapes.BOARD
         if task is None or model is None:
             return
-        shown = model.demonstrations[_spread(len(model.demonstrations), MAX_DEMONSTRATIONS)]
+        shown = model.demonstrations[_spread(len(model.demonstrations), DRAWN_DEMONSTRATIONS)]
         self._shown = [_curve(task, states) for states in shown]
         self._path = _curve(task, model.path)
-        self._shares = 1.0 - model.phases[_spread(len(model.phases), MAX_POINTS)]
+        self._shares = 1.0 - model.phases[_spread(len(model.phases), CURVE_POINTS)]
         if model.frame != "task":
             self._board = shapes.AXES
-        elif math.dist(self._path[-1], SOCKET) < 0.005:  # a model does not name its scene
+        elif math.dist(self._path[-1], SOCKET) < IN_THE_SOCKET:
             self._board += shapes.KNOTTING
 
     def follow(self, sight: Sight) -> None:
@@ -149,11 +151,11 @@ class Painter:
             return picture
         if not (self._task and self._task.fixed_frame):
             picture[BOARD] = Body(frame, self._board)
-        lines = {"trail": Line(frame, tuple(self._trail), TRAIL, 0.005)}
+        lines = {"trail": Line(frame, tuple(self._trail), TRAIL, THICK)}
         if self._task:
-            lines["ahead"] = Line(frame, self._ahead(sight, self._task.model), AHEAD, 0.005)
+            lines["ahead"] = Line(frame, self._ahead(sight, self._task.model), AHEAD, THICK)
             for number, curve in enumerate(self._shown):
-                lines[f"demonstrations/{number}"] = Line(frame, curve, SHOWN, 0.0016)
+                lines[f"demonstrations/{number}"] = Line(frame, curve, SHOWN, THIN)
         return picture | {name: line for name, line in lines.items() if len(line.points) > 1}
 
     def _frame(self, sight: Sight) -> Vector | None:
@@ -175,5 +177,5 @@ def _spread(count: int, most: int) -> Array:
 
 def _curve(task: Task, states: Array) -> Curve:
     """The tool's positions in the task frame."""
-    rows = states[_spread(len(states), MAX_POINTS)].tolist()
+    rows = states[_spread(len(states), CURVE_POINTS)].tolist()
     return tuple(task.pose(row, IDENTITY_POSE, IDENTITY_POSE[3:])[:3] for row in rows)

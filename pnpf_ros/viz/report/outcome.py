@@ -11,7 +11,7 @@ from pnpf_ros.core.arrays import Vector
 from pnpf_ros.sim.tasks import turns_wound
 from pnpf_ros.skill.model import Model
 
-GOAL_TOLERANCE = 0.002  # m
+GOAL_TOLERANCE = 0.002  # m from the goal, far more than a sound run leaves (about 0.1 mm)
 SETTLING = 0.4  # s after the end, for the arm to come to rest
 
 
