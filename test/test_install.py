@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+import pnpf_ros
 from pnpf_ros.core.errors import PnpfError, require
 from pnpf_ros.ros.launch.graph import LAUNCHES, PACKAGE, Process
 
@@ -142,7 +143,7 @@ def test_after_a_build_with_the_system_python_pip_is_kept_out_of_it(told, monkey
 
 
 def test_every_extra_that_the_code_asks_for_has_a_command(told):
-    code = "".join(file.read_text() for file in (ROOT / PACKAGE).rglob("*.py"))
+    code = "".join(file.read_text() for file in Path(pnpf_ros.__file__).parent.rglob("*.py"))
     extras = set(re.findall(r'require\([^()]*, "(\w+)"\)', code))
     assert "train" in extras
     assert all("pip install" in told("absent", extra) for extra in extras)
