@@ -7,7 +7,8 @@ from pnpf_ros.arm.ur import joint_names
 
 VELOCITY = "forward_velocity_controller"
 FREEDRIVE = "freedrive_mode_controller"
-ATTEMPTS = 3
+SWITCH = "/controller_manager/switch_controller"
+ATTEMPTS = 3  # at a switch: the driver's own restoring of its controllers may cross one
 # Besides the joints themselves, the command interfaces of the driver's other ways to move the arm.
 _MODES = ("freedrive_mode", "force_mode", "trajectory_passthrough", "motion_primitive")
 
@@ -37,14 +38,17 @@ class DriverSwitch:
         self._wanted = ""
         self._attempts = 0
 
-    def step(self, controllers: Sequence[Controller], wanted: str, program_runs: bool) -> Step:
-        """`wanted` is `VELOCITY`, `FREEDRIVE`, or empty to leave the driver alone."""
+    def step(self, controllers: Sequence[Controller], wanted: str, obstacle: str) -> Step:
+        """`wanted` is `VELOCITY`, `FREEDRIVE`, or empty to leave the driver alone.
+
+        Nothing is switched while the robot has an `obstacle`, such as a stopped program.
+        """
         if wanted != self._wanted:
             self._wanted, self._attempts = wanted, ATTEMPTS
         if not wanted:
             return Step()
-        if not program_runs:  # the driver itself deactivates, and later restores, the controllers
-            return Step("the robot's External Control program is not running; start it")
+        if obstacle:  # the driver itself deactivates, and later restores, the controllers
+            return Step(obstacle)
         state = next((c.state for c in controllers if c.name == wanted), "not loaded")
         if state == "active":
             self._attempts = 0
@@ -60,6 +64,9 @@ class DriverSwitch:
         if self._attempts:
             self._attempts -= 1
             return Step(f"{wanted} is inactive; activating it", [wanted], rivals)
-        off = f" --deactivate {' '.join(rivals)}" if rivals else ""
-        switch = f"ros2 control switch_controllers --activate {wanted}{off}"
-        return Step(f"{wanted} is inactive; run: {switch}")
+        request = (
+            f"{{activate_controllers: [{wanted}], deactivate_controllers: [{', '.join(rivals)}], "
+            "strictness: 2}"
+        )
+        switch = f"ros2 service call {SWITCH} controller_manager_msgs/srv/SwitchController"
+        return Step(f"{wanted} is inactive; run: {switch} '{request}'")

@@ -3,10 +3,12 @@
 import math
 import socket
 import time
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 from pnpf_ros.arm.ur import NORMAL, REDUCED, STILL
-from pnpf_ros.backends.rtde_control import ENDED, ControlProcess
+from pnpf_ros.backends.back_end import Reading
+from pnpf_ros.backends.rtde_control import ENDED, PLAYING, STOPPED, ControlProcess
 from pnpf_ros.core import rotations
 from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.errors import require
@@ -14,9 +16,7 @@ from pnpf_ros.runtime.settings import TIMEOUT
 
 RTDE_PORT = 30004
 RETRY = 1.0  # s between attempts to connect or to start the control script
-ACCELERATION = 10.0  # rad/s^2; above any ramp of ours, so it only shapes a sudden stop
-CYCLE = 0.008  # s that each speedj lasts on the robot; without it, one waits for the last to finish
-STOPPED, PLAYING = 1, 2  # RTDE's runtime_state
+AT_REST = 0.05  # rad/s, from which speedStop returns well within the watchdog's time
 POWERED = 7  # RTDE's robot_mode once the brakes are released
 _OUTPUTS = [
     "timestamp",
@@ -31,45 +31,30 @@ _OUTPUTS = [
 ]
 
 
-class Reading(NamedTuple):
-    """One state of the robot."""
-
-    positions: Vector  # (6,) rad, from the base to wrist 3
-    velocities: Vector  # (6,) rad/s
-    T_base_tcp: Vector  # (7,)
-    speed_scaling: float  # percent
-    safety_mode: int
-
-
 class RtdeLink:
-    """Call `read`, then `drive`, `guide` or `release`, at 50 Hz or more.
+    """A `BackEnd`. After a fault of the robot or the network, it tries again later.
 
-    None of them raises on a fault of the robot or the network: they set `problem`, and try again
-    later. Only `read` ever blocks, and only once the link is lost.
+    Only `read` ever blocks, and only once the link is lost.
     """
 
-    def __init__(self, host: str) -> None:
-        self.problem = f"connecting to {host}"  # empty while all is well
-        self._host = host
+    def __init__(self, host: str, rate: float, connected: Callable[[], None]) -> None:
+        """`rate` is the cycles a second, 50 or more. `connected` is called on each connection."""
+        self.problem, self.guiding = f"connecting to {host}", False
+        self._host, self._cycle, self._connected = host, 1.0 / rate, connected
         self._receiver_class = require("rtde_receive", "rtde").RTDEReceiveInterface
         self._receiver: Any = None
         self._control: ControlProcess | None = None
         self._leaving: ControlProcess | None = None
         self._timestamp = math.nan
-        self._heard = self._retry_at = -math.inf
-        self._guiding = False
+        self._heard = self._retry_at = self._commanded = -math.inf
+        self._speeds = STILL
         self._rested = False  # a zero was asked for since the last interruption
 
-    @property
-    def running(self) -> bool:
-        """Whether our script runs, with its watchdog armed."""
-        return self._control is not None and self._control.ready
-
-    def read(self) -> Reading | None:
-        """The robot's state, if it has sent a new one."""
+    def read(self) -> Reading:
+        """The robot's state, if it has sent a new one. Only our own script counts as running."""
         if self._receiver is None:
             self._connect()
-            return None
+            return Reading(program_running=False)
         robot = self._receiver
         timestamp = robot.getTimestamp()
         if timestamp == self._timestamp:  # ur_rtde repeats its last values when the link drops
@@ -78,56 +63,64 @@ class RtdeLink:
                 self._give_up(f"the link to {self._host} is lost: its state no longer advances")
             if silence > RETRY:
                 self._receiver = None
-            return None
+            return Reading(program_running=self._running)
         self._timestamp, self._heard = timestamp, time.monotonic()
         tcp = robot.getActualTCPPose()
         return Reading(
-            robot.getActualQ(),
-            robot.getActualQd(),
+            (robot.getActualQ(), robot.getActualQd()),
             (*tcp[:3], *rotations.exp(tcp[3:])),
             100.0 * robot.getSpeedScalingCombined(),
+            self._running,
             robot.getSafetyMode(),
         )
 
-    def drive(self, velocity: Vector | None) -> None:
-        """Command joint speeds (6,) in rad/s. Anything but six finite numbers stops the arm.
+    def drive(self, speeds: Vector | None) -> None:
+        """Silence for `TIMEOUT`, or anything but six finite numbers, stops the arm.
 
         After such a stop, or any other, speeds are obeyed only once zero has been asked for: a
         sender that missed the interruption must not set the arm off again.
         """
+        if speeds is not None:
+            self._speeds, self._commanded = speeds, time.monotonic()
         if not (control := self._script()):
             return
-        if self._guiding:
+        if self.guiding:
             control.call("endTeachMode")
-            self._guiding = False
-        if velocity is None or len(velocity) != len(STILL) or not math.isfinite(sum(velocity)):
+            self.guiding = False
+        speeds, silent = self._speeds, time.monotonic() - self._commanded > TIMEOUT
+        if silent or len(speeds) != len(STILL) or not math.isfinite(sum(speeds)):
             self._rested = False
-        elif not any(velocity):
+        elif not any(speeds):
             self._rested = True
-        withheld = velocity is not None and not self._rested
+        withheld = not (silent or self._rested)
         self.problem = "commands were interrupted, or not six finite numbers" if withheld else ""
-        control.call("speedJ", velocity if self._rested else STILL, ACCELERATION, CYCLE)
+        control.call("speedJ", speeds if self._rested else STILL)
 
     def guide(self) -> None:
-        """Let a person move the arm by hand, until the next `drive` or `release`."""
+        """Bring the arm to rest, and enter teach mode."""
         if not (control := self._script()):
             return
-        if self._guiding:
+        self._rested = False
+        if self.guiding:
             control.call("kickWatchdog")
-        elif max(map(abs, self._receiver.getActualQd())) > 0.05:
-            self.drive(None)  # speedStop blocks until the arm is still, starving the watchdog
+        elif max(map(abs, self._receiver.getActualQd())) > AT_REST:
+            control.call("speedJ", STILL)  # speedStop blocks until then, starving the watchdog
         else:
             control.call("speedStop")
             control.call("teachMode")  # freedriveMode does nothing before PolyScope 5.10
-            self._guiding, self._rested, self.problem = True, False, ""
+            self.guiding, self.problem = True, ""
 
     def release(self) -> None:
-        """Stop the arm and end our script, if it runs, and only listen."""
+        """Stop the arm and end our script, if it runs."""
         if self._control is not None:
             self._control.close()
-            self._control, self._leaving = None, self._control
+            self._control, self._leaving, self.guiding = None, self._control, False
         if self._fresh():
             self.problem = ""
+
+    @property
+    def _running(self) -> bool:
+        return self._control is not None and self._control.ready
 
     def _fresh(self) -> bool:
         return self._receiver is not None and time.monotonic() - self._heard <= TIMEOUT
@@ -144,6 +137,7 @@ class RtdeLink:
             socket.create_connection((self._host, RTDE_PORT), timeout=RETRY).close()
             self._receiver = self._receiver_class(self._host, variables=_OUTPUTS, rt_priority=-1)
             self._timestamp = math.nan
+            self._connected()
         except (OSError, RuntimeError, UnicodeError) as error:
             self._give_up(
                 f"no robot answers at {self._host} ({error}); check robot_ip and the cable, "
@@ -156,11 +150,11 @@ class RtdeLink:
             free = self._leaving is None or self._leaving.gone()
             if free and self._fresh() and time.monotonic() >= self._retry_at:
                 self._start_script()
-        elif self.running and self._receiver.getRuntimeState() != PLAYING:
+        elif self._running and self._receiver.getRuntimeState() != PLAYING:
             self._give_up(ENDED)
         elif fault := self._control.fault():
             self._give_up(fault)
-        return self._control if self.running else None
+        return self._control if self._running else None
 
     def _start_script(self) -> None:
         if self._receiver.getSafetyMode() not in (NORMAL, REDUCED):
@@ -168,8 +162,8 @@ class RtdeLink:
         elif self._receiver.getRobotMode() != POWERED:
             self._give_up("the arm is off or braked; power it on and release the brakes")
         elif self._receiver.getRuntimeState() != STOPPED:
-            self._give_up("another program runs on the robot; stop it on the pendant")
+            self._give_up("another program runs on the robot, or is paused; stop it on the pendant")
         else:
-            self._control = ControlProcess(self._host)
-            self._guiding = self._rested = False
+            self._control = ControlProcess(self._host, self._cycle)
+            self._rested = False
             self.problem = self.problem or "starting the control script"

@@ -1,7 +1,8 @@
-"""Fails a process or a link at random moments of a run, and times the stop at the simulated arm.
+"""Fails a process, a link or the robot's program in mid-run, and times the stop at the arm.
 
 The arm holds its last command for ever. Times run from just before the fault to the arm's first
-cycle with a zero command, and to its last cycle with a joint above 0.005 rad/s.
+cycle with a zero command, and to its last cycle with a joint above 0.005 rad/s. Each fault is
+then mended, and play is pressed: an arm that moves again has missed its time.
 """
 
 import argparse
@@ -21,16 +22,26 @@ from pnpf_ros.benchmarks.tables import count, print_table
 from pnpf_ros.core.assets import asset
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.launch.launcher import end
-from pnpf_ros.ros.sim.buttons import CUT_LINK
+from pnpf_ros.ros.sim.buttons import CUT_LINK, FREEZE_LINK, PAUSE
 from pnpf_ros.runtime.observation import RUNNING
 
 ZERO_WITHIN, STILL_WITHIN = 0.15, 0.35  # s
-STILL_SPEED = 0.005  # rad/s
-_EVERYWHERE = ("controller killed", "controller frozen", "guard killed", "guard frozen", "Ctrl-C")
+STILL_SPEED = 0.005  # rad/s: well above the simulated noise
+CALM = (0.2, 0.7)  # s of running before a fault: from the end of the ramp on
+AFTERMATH = 0.25  # s that the arm is watched once all is ready again: a dozen ticks
+_SIGNALS = {"killed": signal.SIGKILL, "frozen": signal.SIGSTOP}
+_SWITCHES = {
+    "paused": PAUSE,
+    "protective stop": topics.SIM_PROTECTIVE_STOP,
+    "link cut": CUT_LINK,
+    "link frozen": FREEZE_LINK,
+}
+_NODES = ("controller killed", "controller frozen", "guard killed", "guard frozen", "Ctrl-C")
+_REAL = (*_NODES, *_SWITCHES, "paused and Ctrl-C")
 FAULTS = {
-    "sim": _EVERYWHERE,
-    "ur_driver": _EVERYWHERE,
-    "rtde": (*_EVERYWHERE, "rtde_bridge killed", "rtde_bridge frozen", "link cut"),
+    "sim": _NODES,
+    "ur_driver": _REAL,
+    "rtde": (*_REAL, "rtde_bridge killed", "rtde_bridge frozen", "paused and rtde_bridge killed"),
 }
 
 
@@ -70,11 +81,13 @@ class Rig:
             tally.false_stops.append(reason)
         del self._states()[:-1]
         began = time.time()
-        self._inflict(fault)
-        lab.spin(STILL_WITHIN + 0.1)
-        self._mend(fault)
+        for part in fault.split(" and "):
+            self._inflict(part)
+        lab.spin(began + STILL_WITHIN - time.time())
+        for part in fault.split(" and "):
+            self._mend(part)
         lab.until_ready()
-        lab.spin(0.25)
+        lab.spin(AFTERMATH)
         changes = [(when, m.data) for when, m in self._driven() if when > began]
         moving = [when for when, m in self._states() if max(map(abs, m.velocity)) > STILL_SPEED]
         tally.zero.append(changes[0][0] - began if changes else time.time() - began)
@@ -92,19 +105,20 @@ class Rig:
         return "" if any(m.data for _, m in self._driven()[-1:]) else "no command reached the arm"
 
     def _inflict(self, fault: str) -> None:
-        if fault == "link cut":
-            self._lab.call(CUT_LINK, SetBool, data=True)
+        if fault in _SWITCHES:
+            self._lab.call(_SWITCHES[fault], SetBool, data=True)
         elif fault == "Ctrl-C":
             for node in self._nodes.values():
                 node.send_signal(signal.SIGINT)
         else:
             name, how = fault.split()
-            self._nodes[name].send_signal(signal.SIGKILL if how == "killed" else signal.SIGSTOP)
+            self._nodes[name].send_signal(_SIGNALS[how])
 
     def _mend(self, fault: str) -> None:
         name = fault.split()[0]
-        if fault == "link cut":
-            self._lab.call(CUT_LINK, SetBool, data=False)
+        if fault in _SWITCHES:
+            self._lab.call(_SWITCHES[fault], SetBool, data=False)
+            self._lab.call(PAUSE, SetBool, data=False)  # play
         elif fault.endswith("frozen"):
             self._nodes[name].send_signal(signal.SIGCONT)
         else:
@@ -114,7 +128,7 @@ class Rig:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--faults", type=count, default=200, help="in all (default: %(default)s)")
+    parser.add_argument("--faults", type=count, default=1000, help="in all (default: %(default)s)")
     parser.add_argument("--robots", nargs="+", choices=FAULTS, default=list(FAULTS))
     parser.add_argument("--seed", type=int, default=0)
 
@@ -140,7 +154,7 @@ def _rows(args: argparse.Namespace, tallies: list[Tally]) -> Iterator[list[Any]]
         with private_lab() as lab:
             rig = Rig(lab, robot)
             for fault in faults:
-                rig.trial(fault, rng.uniform(0.3, 1.0), found[fault])
+                rig.trial(fault, rng.uniform(*CALM), found[fault])
         tallies += found.values()
         yield from ([robot, fault, *_cells([tally])] for fault, tally in found.items())
     yield ["all", "", *_cells(tallies)]

@@ -32,6 +32,8 @@ from pnpf_ros.viz.report.outcome import GOAL_TOLERANCE, SETTLING
 
 START_RADIUS = 0.08  # m from the task's start
 STRETCH_TOLERANCE = 0.15  # of the task's extent; wide enough for the way round a cube
+PUSH_TIME = 1.0  # s for the longest displacement, at a hand's speed
+FAULT = "2"  # the level of a status
 _AXES = {"knotting": (0.0, 0.0), "wiping": (-0.11, 0.0)}  # the cylinder, and one loop of the eight
 
 
@@ -131,12 +133,13 @@ def _disturb(lab: Lab, trial: Trial, board: Vector) -> Vector:
         x, y, yaw = trial.shift
         board = compose(board, (x, y, 0.0, *exp((0.0, 0.0, yaw))))
         lab.publish(topics.SIM_MOVE_BOARD, pose_stamped(board, "base"))
-    if trial.displacement and lab.status["state"] != STOPPED:
+    if trial.displacement:
         lab.call(topics.STOP)
         x, y, z = trial.displacement
         lab.publish(topics.SIM_PUSH, Twist(linear=Vector3(x=x, y=y, z=z)))
-        lab.spin(1.0)
-        lab.call(topics.START)
+        lab.spin(PUSH_TIME)
+        if lab.fresh_status()["level"] != FAULT:  # only our own stop is undone
+            lab.call(topics.START)
     return board
 
 

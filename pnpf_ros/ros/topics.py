@@ -54,19 +54,23 @@ class Link(NamedTuple):
     tcp_pose: str  # PoseStamped in base
     freedrive: str  # Bool, a keep-alive
     problem: str  # String, latched: why the back end cannot move the arm, or empty
-    requests: str  # Float64MultiArray from the controller to the guard: see `robot.guard`
+    requests: str  # Float64MultiArray from the controller to the guard: see `runtime.guard`
     heartbeat: str  # Float64MultiArray from the guard to the controller
+
+
+# The topics that a robot has of its own, and that no bridge therefore relays.
+_ROBOTS_OWN = {
+    "ur_driver": {
+        "joint_states": "/joint_states",
+        "commands": "/forward_velocity_controller/commands",
+        "speed_scaling": "/speed_scaling_state_broadcaster/speed_scaling",
+        "program_running": "/io_and_status_controller/robot_program_running",
+        "tcp_pose": "/tcp_pose_broadcaster/pose",
+    }
+}
 
 
 def link(robot: str) -> Link:
     """The topics of `sim`, `rtde` or `ur_driver`. No two back ends share one."""
-    ours = Link(*(f"{NAMESPACE}/{robot}/{name}" for name in Link._fields))
-    if robot != "ur_driver":
-        return ours
-    return ours._replace(
-        joint_states="/joint_states",
-        commands="/forward_velocity_controller/commands",
-        speed_scaling="/speed_scaling_state_broadcaster/speed_scaling",
-        program_running="/io_and_status_controller/robot_program_running",
-        tcp_pose="/tcp_pose_broadcaster/pose",
-    )
+    own = _ROBOTS_OWN.get(robot, {})
+    return Link(*(own.get(name, f"{NAMESPACE}/{robot}/{name}") for name in Link._fields))

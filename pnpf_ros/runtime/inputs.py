@@ -6,12 +6,15 @@ from pnpf_ros.arm.kinematics import Kinematics, pose_distance
 from pnpf_ros.arm.ur import NORMAL, REDUCED, SAFETY_STOPS
 from pnpf_ros.core.arrays import Vector
 from pnpf_ros.runtime.guard import Heartbeat
-from pnpf_ros.runtime.observation import Observation
+from pnpf_ros.runtime.observation import MOCK_HARDWARE, Observation
 from pnpf_ros.runtime.settings import TIMEOUT, RunSettings
 from pnpf_ros.runtime.watches import JointWatch
 
 MAX_TCP_ANGLE = 0.05  # rad between the robot's own TCP and ours
 TCP_SKEW = 10.0  # times the error at rest: in motion, the two are not sampled at one instant
+MAX_SCALING = 101.0  # percent: the robot's two factors may each be rounded up
+HIDES_PAUSE = {"ur_driver"}  # back ends whose paused program shows only as a speed scaling of 0
+PAUSED = "the robot's program is paused, or its speed slider is at 0: press play, or raise it"
 
 
 class Inputs:
@@ -57,7 +60,7 @@ class Inputs:
     def safety_stop(self) -> str:
         """The stop that the robot reports, or an empty string."""
         mode = self.last.safety_mode
-        if mode is None or mode in (NORMAL, REDUCED):
+        if mode is None or mode in (NORMAL, REDUCED, MOCK_HARDWARE):
             return ""
         return SAFETY_STOPS.get(mode, f"safety mode {mode}")
 
@@ -81,6 +84,8 @@ class Inputs:
             found.append(f"the robot reports {stop}: clear it on the pendant")
         if seen.program_running is False:
             found.append("the robot's program is not running: start it on the pendant")
+        elif seen.speed_scaling == 0.0 and self._kinematics.arm.robot in HIDES_PAUSE:
+            found.append(PAUSED)
         if self.arm.erratic(self.now):
             found.append(
                 "the joint states jump further than the arm can move, or are not finite: "
@@ -93,9 +98,10 @@ class Inputs:
             found.append(_with(lost, seen.joints_hint))
         if not self.guarded:
             found.append("the guard is not answering: check that it runs and reaches the back end")
-        if seen.safety_mode is None or seen.program_running is None:
+        mock = seen.safety_mode == MOCK_HARDWARE  # outdated if a program has been heard of since
+        if seen.safety_mode is None or (seen.program_running is None) != mock:
             found.append("the robot's program and safety state are unknown: is its back end up?")
-        if not 0.0 <= seen.speed_scaling <= 101.0:
+        if not 0.0 <= seen.speed_scaling <= MAX_SCALING:
             found.append(f"the speed scaling is {seen.speed_scaling}, not a percentage")
         if self._settings.use_tcp_pose and self.now - self._tcp_time > self._timeout:
             found.append("no fresh TCP pose for 0.1 s, and use_tcp_pose is set")

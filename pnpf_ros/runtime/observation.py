@@ -14,6 +14,7 @@ WAITING, RUNNING, BLOCKED, HOMING, STOPPED, DONE = STATES = (
     "stopped",
     "done",
 )
+MOCK_HARDWARE = 255  # in place of a safety mode: the driver's mock has none, and runs no program
 
 
 class Observation(NamedTuple):

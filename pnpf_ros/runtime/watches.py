@@ -1,14 +1,24 @@
-"""Two checks on the arm's reports: that they are possible, and that it does as it is told."""
+"""Checks on the arm's reports: that they are possible and live, and that it does as told."""
 
 import math
 from collections import deque
 
+from pnpf_ros.arm.limits import ARM_LAG
 from pnpf_ros.arm.ur import STILL
 from pnpf_ros.core.arrays import Vector
 from pnpf_ros.runtime.settings import TIMEOUT
 
 SLACK = 0.02  # s by which two samples may lie further apart than they seem to
 GLITCHES, GLITCH_SPAN = 3, 1.0  # this many impossible samples in this many seconds are a fault
+LEAST_WAY = 0.002  # rad; a shorter way may be lost in noise, or within one step of an encoder
+ANSWER_TIME = ARM_LAG + 2 * SLACK  # s until a command shows: the slowest arm, and a tick each way
+FOLLOW_SPAN, FOLLOW_SPANS = 0.2, 5  # s over which the way is compared, and misses on end: 1 s
+FOLLOW_SHARE = 0.2  # of the commanded way; an arm that is only late makes more
+FROZEN = "the joint states are frozen although the arm is commanded: check the robot's cable"
+NOT_FOLLOWING = (
+    "the arm has not followed its commands for 1 s: is something holding it, or is another "
+    "controller active?"
+)
 
 
 class JointWatch:
@@ -55,23 +65,54 @@ class JointWatch:
 
 
 class FollowWatch:
-    """Finds an arm that makes under a fifth of the commanded way, for a second on end."""
-
-    WINDOW, WINDOWS, SHARE = 0.2, 5, 0.2
-    LEAST = 0.002  # rad in a window; less is lost in noise
+    """Finds joints that are frozen, and an arm that makes too little of the commanded way."""
 
     def __init__(self, joints: Vector) -> None:
-        self._from, self._way, self._elapsed, self._missed = joints, list(STILL), 0.0, 0
+        self._freeze = _FreezeWatch()
+        self._from, self._way, self._elapsed, self._missed = joints, STILL, 0.0, 0
 
-    def lost(self, joints: Vector, command: Vector, scaling: float, dt: float) -> bool:
-        """Count a command (6,) that stood for `dt` seconds, at a speed scaling from 0 to 1."""
-        step = scaling * dt
-        self._way = [w + v * step for w, v in zip(self._way, command, strict=True)]
+    def lost(self, joints: Vector, command: Vector, scaling: float, dt: float) -> str:
+        """Count a command (6,) that stood for `dt` seconds, at a speed scaling from 0 to 1.
+
+        Returns why the arm cannot be steered, or an empty string.
+        """
+        speeds = [scaling * speed for speed in command]
+        if self._freeze.frozen(tuple(joints), speeds, dt):
+            return FROZEN
+        self._way = [way + dt * speed for way, speed in zip(self._way, speeds, strict=True)]
         self._elapsed += dt
-        if self._elapsed >= self.WINDOW - 0.5 * dt:
+        if self._elapsed >= FOLLOW_SPAN - 0.5 * dt:
             length = math.hypot(*self._way)
             made = sum(w * (a - b) for w, a, b in zip(self._way, joints, self._from, strict=True))
-            if length > self.LEAST:
-                self._missed = self._missed + 1 if made < self.SHARE * length**2 else 0
-            self._from, self._way, self._elapsed = joints, list(STILL), 0.0
-        return self._missed >= self.WINDOWS
+            if length > LEAST_WAY:
+                self._missed = self._missed + 1 if made < FOLLOW_SHARE * length**2 else 0
+            self._from, self._way, self._elapsed = joints, STILL, 0.0
+        return NOT_FOLLOWING if self._missed >= FOLLOW_SPANS else ""
+
+
+class _FreezeWatch:
+    """After a cut link, the UR driver repeats its last joints under fresh stamps.
+
+    So may a sound arm that stands or creeps. Equal joints are therefore frozen only if a joint
+    would have moved meanwhile, however late the arm answers within `ANSWER_TIME`.
+    """
+
+    def __init__(self) -> None:
+        self._joints: Vector = ()
+        self._now = self._changed = 0.0
+        self._recent = deque([(0.0, STILL)])  # until when each command stood, and its speeds
+        self._way = STILL  # (6,) rad: the least that any arm has made since the joints changed
+
+    def frozen(self, joints: Vector, speeds: Vector, dt: float) -> bool:
+        self._now += dt
+        self._recent.append((self._now, speeds))
+        while self._recent[0][0] < self._now - ANSWER_TIME:
+            self._recent.popleft()
+        if joints != self._joints:
+            self._joints, self._changed, self._way = joints, self._now, STILL
+            return False
+        by_joint = zip(*(command for _, command in self._recent), strict=True)
+        least = [max(0.0, min(speeds)) + min(0.0, max(speeds)) for speeds in by_joint]
+        self._way = [way + dt * speed for way, speed in zip(self._way, least, strict=True)]
+        overdue = self._now - self._changed > TIMEOUT - 0.25 * dt  # not rounded up to a tick
+        return overdue and max(map(abs, self._way)) > LEAST_WAY

@@ -1,17 +1,20 @@
 """A UR arm under velocity control, with lag and sensor noise, that can be pushed and guided."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from pnpf_ros.arm.kinematics import HOME, Kinematics, pose_error
-from pnpf_ros.arm.ur import NORMAL, REDUCED
+from pnpf_ros.arm.ur import NORMAL, REDUCED, STILL
+from pnpf_ros.backends.back_end import Reading
 from pnpf_ros.core.arrays import Array, Vector
 
 HAND_SPEED = 0.6  # m/s: how fast a person moves the tool
-HAND_JOINT_SPEED = 1.5  # rad/s
-HAND_LAG = 0.05  # s
+HAND_JOINT_SPEED = 1.5  # rad/s: nor faster near a singularity
+HAND_LAG = 0.05  # s by which the tool trails the hand
 BRAKING = 40.0  # rad/s^2, as in the driver's speedj
+POSE_PERIOD = 0.015  # s between TCP poses, which cost more than joints at 500 Hz
 
 
 class SimulatedArm:
@@ -23,6 +26,7 @@ class SimulatedArm:
         speed_scaling: The share of each command that is carried out, from 0 to 1.
         safety_mode: UR's number. Commands move the arm only in the normal and reduced modes.
         program_running: Commands move the arm only while this is true.
+        paused: While true, the program holds its command and does not carry it out.
         freedrive: While true, commands are ignored and `guide` moves the arm.
     """
 
@@ -41,7 +45,7 @@ class SimulatedArm:
         self.speed_scaling = 1.0
         self.safety_mode = NORMAL
         self.program_running = True
-        self.freedrive = False
+        self.freedrive = self.paused = False
         self._lag, self._noise, self._random = lag, noise, np.random.default_rng(seed)
         self._top_speeds = np.array(kinematics.ur.top_speeds)
         self._command = np.zeros(6)
@@ -58,6 +62,11 @@ class SimulatedArm:
     def driven(self) -> bool:
         """Whether the command that it holds is other than zero."""
         return bool(self._command.any())
+
+    @property
+    def obeys(self) -> bool:
+        """Whether a program plays, and no safety stop holds the arm."""
+        return self.program_running and not self.paused and self.safety_mode in (NORMAL, REDUCED)
 
     def command(self, speeds: Vector) -> None:
         """Set the joint speeds (6,) in rad/s. Anything but six finite numbers is dropped."""
@@ -76,8 +85,7 @@ class SimulatedArm:
         """Let `dt` seconds pass."""
         if dt <= 0.0:
             return
-        obeys = self.program_running and self.safety_mode in (NORMAL, REDUCED)
-        wanted = self._command * (self.speed_scaling if obeys and not self.freedrive else 0.0)
+        wanted = self._command * (self.speed_scaling if self.obeys and not self.freedrive else 0.0)
         change = (wanted - self._motor) * -math.expm1(-dt / max(self._lag, 1e-9))
         self._motor = self._motor + np.clip(change, -BRAKING * dt, BRAKING * dt)
         self.velocities = self._motor + self._by_hand(dt)
@@ -89,7 +97,7 @@ class SimulatedArm:
         return (self.joints + noise[0]).tolist(), (self.velocities + noise[1]).tolist()
 
     def _by_hand(self, dt: float) -> Array | float:
-        if not self.freedrive:
+        if not (self.freedrive and self.obeys):
             self._hand = None
         if self._hand is None and not self._push.any():
             return 0.0
@@ -101,3 +109,38 @@ class SimulatedArm:
         excess = max(1.0, math.hypot(*twist[:3]) / HAND_SPEED, abs(speeds).max() / HAND_JOINT_SPEED)
         self._push = self._push * (1.0 - 1.0 / excess)
         return speeds / excess
+
+
+class SimulatedBackEnd:
+    """A simulated arm as a `BackEnd`. Its time passes in `read`."""
+
+    def __init__(self, arm: SimulatedArm, clock: Callable[[], float]) -> None:
+        """`clock` gives seconds."""
+        self.problem, self.guiding = "no command has reached the simulator yet", False
+        self._arm, self._clock = arm, clock
+        self._time, self._posed = math.inf, -math.inf
+
+    def read(self) -> Reading:
+        arm, now = self._arm, self._clock()
+        arm.advance(now - self._time)
+        self._time = now
+        joints, pose, scaling = arm.measure(), None, None
+        if not 0.0 <= now - self._posed < POSE_PERIOD:
+            self._posed = now
+            pose, scaling = arm.kinematics.pose(joints[0]), 100.0 * arm.speed_scaling
+        return Reading(joints, pose, scaling, arm.program_running, arm.safety_mode)
+
+    def drive(self, speeds: Vector | None) -> None:
+        self.release()
+        if speeds is not None:
+            self._arm.command(speeds)
+            self.problem = ""
+
+    def guide(self) -> None:
+        self._arm.command(STILL)
+        self._arm.freedrive = self.guiding = self._arm.obeys
+        self.problem = ""
+
+    def release(self) -> None:
+        if self.guiding:
+            self._arm.freedrive = self.guiding = False

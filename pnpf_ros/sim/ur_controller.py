@@ -2,6 +2,7 @@
 
 It runs no URScript: it acts out the few commands of ur_rtde's control script that we send. It is
 as unforgiving as the robot. Registers outlive a script, and only the watchdog stops a dead client.
+A paused script reads no command and heeds no watchdog, and goes on with its last speed.
 """
 
 import math
@@ -11,8 +12,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from pnpf_ros.arm.ur import PROTECTIVE_STOP, SAFETY_STOPS, STILL
-from pnpf_ros.backends.rtde_link import PLAYING, POWERED, RTDE_PORT, STOPPED
+from pnpf_ros.arm.ur import PROTECTIVE_STOP, STILL
+from pnpf_ros.backends.rtde_control import PAUSED, PLAYING, STOPPED
+from pnpf_ros.backends.rtde_link import POWERED, RTDE_PORT
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.rotations import log
 from pnpf_ros.sim.arm import SimulatedArm
@@ -22,28 +24,29 @@ HOST = "127.0.0.1"
 SCRIPT_PORT, DASHBOARD_PORT = 30003, 29999
 _COMMAND = "input_int_register_0"
 _CLEAR, _SPEED_J, _SPEED_STOP, _TEACH, _END_TEACH, _WATCHDOG, _END = 0, 9, 15, 18, 19, 35, 255
-_READY, _DONE = 1, 2
+_READY, _DONE = 1, 2  # the script's answers, in output register 0
+_COMPILE_TIME = 0.05  # s after a script's last bytes, by when the rest would have come
 
 
 class UrController:
     """Call `cycle` at the controller's rate. It must not share a process with ur_rtde.
 
     Attributes:
-        cut: While true, nothing is heard or sent, as with a pulled cable.
+        local: While true, the dashboard refuses to stop a program, as on an e-Series.
         registers_taken: While true, a fieldbus holds the input registers.
     """
 
     def __init__(self, arm: SimulatedArm, note: Callable[[str], object]) -> None:
         """`note` is told each event, as the pendant's log would be."""
-        self.cut = self.registers_taken = False
+        self.local = self.registers_taken = False
         self._arm, self._note = arm, note
         self._version = (5, 12) if arm.kinematics.arm.ur_type.endswith("e") else (3, 15)
         self._sockets = selectors.DefaultSelector()
         self._sessions: dict[socket.socket, RtdeSession] = {}
         self._registers: dict[str, Any] = defaultdict(int)
-        self._answer = 0
+        self._answer, self._speed_time = 0, 0.0
         self._written, self._patience = 0.0, math.inf
-        self._script_due = math.inf
+        self._script, self._script_due, self._commandable = b"", math.inf, False
         arm.program_running = False
         for port in (RTDE_PORT, SCRIPT_PORT, DASHBOARD_PORT):
             try:
@@ -52,29 +55,33 @@ class UrController:
                 raise PnpfError(f"cannot listen on {HOST}:{port}: {error.strerror}") from error
             self._sockets.register(listener, selectors.EVENT_READ)
 
-    def cycle(self, now: float) -> None:
-        """Hear the clients, run the script one step, and send the state."""
-        for key, _ in () if self.cut else self._sockets.select(0.0):
+    def cycle(self, now: float, cut: bool, frozen: bool) -> None:
+        """Hear the clients, run the script one step, and send the state.
+
+        A `cut` link carries nothing, and a `frozen` one no state.
+        """
+        for key, _ in () if cut else self._sockets.select(0.0):
             self._hear(key.fileobj, key.data, now)
         if now >= self._script_due:
-            self._script_due = math.inf
             self.end_program("another script")
+            self._commandable = b"rtde_control" in self._script
+            self._script, self._script_due = b"", math.inf
             self._arm.program_running = True
             self._note("program started")
-        if self._arm.safety_mode in SAFETY_STOPS:
-            self.end_program("a safety stop")
-        if now - self._written > self._patience:
+        if not self._arm.obeys:
+            self._written = now
+        elif now - self._written > self._patience:
             self.end_program("the watchdog")
-        if self._arm.program_running:
+        elif self._commandable:
             self._obey(self._registers[_COMMAND])
-        if self._sessions and not self.cut:
+        if self._sessions and not (cut or frozen):
             self._publish(now)
 
     def end_program(self, cause: str) -> None:
         """Stop the script, and with it the arm and the watchdog."""
         if self._arm.program_running:
             self._note(f"program ended by {cause}")
-        self._arm.program_running = self._arm.freedrive = False
+        self._arm.program_running = self._arm.freedrive = self._arm.paused = False
         self._arm.command(STILL)
         self._answer, self._patience = 0, math.inf
 
@@ -88,6 +95,9 @@ class UrController:
         if command == _SPEED_J:
             if self._patience == math.inf:
                 self._note("speed command without a watchdog")
+            if self._speed_time != (lasts := self._registers["input_double_register_7"]):
+                self._speed_time = lasts
+                self._note(f"each speed lasts {lasts:g} s")
             self._arm.command(values)
         if command in (_CLEAR, _SPEED_J):
             self._answer = _READY
@@ -112,9 +122,9 @@ class UrController:
             "actual_q": positions,
             "actual_qd": velocities,
             "actual_TCP_pose": [*pose[:3], *log(pose[3:])],
-            "speed_scaling": float(arm.program_running),
+            "speed_scaling": float(arm.obeys),
             "target_speed_fraction": arm.speed_scaling,
-            "runtime_state": PLAYING if arm.program_running else STOPPED,
+            "runtime_state": PLAYING if arm.obeys else PAUSED if arm.program_running else STOPPED,
             "robot_mode": POWERED,
             "robot_status_bits": 1 | arm.program_running << 1,
             "safety_mode": arm.safety_mode,
@@ -138,7 +148,7 @@ class UrController:
             elif port == RTDE_PORT:
                 self._exchange(self._sessions[connection], data, now)
             elif port == SCRIPT_PORT:
-                self._script_due = now + 0.05  # once the rest has arrived and is compiled
+                self._script, self._script_due = self._script + data, now + _COMPILE_TIME
             else:
                 connection.sendall(self._dashboard(data.decode().strip()).encode() + b"\n")
         except OSError:
@@ -151,6 +161,8 @@ class UrController:
             self._written = now
 
     def _dashboard(self, request: str) -> str:
+        if request == "stop" and self.local:
+            return "refused: the robot is in local control"
         if request == "stop":
             self.end_program("the dashboard")
         return {

@@ -1,6 +1,9 @@
 """Which of the UR driver's controllers are switched, and when."""
 
+import shlex
+
 import pytest
+import yaml
 
 from pnpf_ros.backends.driver_switch import FREEDRIVE, VELOCITY, Controller, DriverSwitch, Step
 
@@ -17,38 +20,46 @@ DRIVING = [Controller(VELOCITY, "active", ("left_elbow_joint/velocity",)), FRESH
 
 
 def test_only_the_controllers_that_move_this_arm_are_displaced():
-    step = DriverSwitch("left_").step(FRESH, VELOCITY, True)
+    step = DriverSwitch("left_").step(FRESH, VELOCITY, "")
     assert step.problem and step.activate == [VELOCITY]
     assert step.deactivate == ["scaled_joint_trajectory_controller", "force_mode_controller"]
 
 
 def test_nothing_is_switched_unasked_or_while_the_program_is_stopped():
     switch = DriverSwitch("left_")
-    assert switch.step(FRESH, "", True) == Step()
-    step = switch.step(FRESH, VELOCITY, False)
+    assert switch.step(FRESH, "", "") == Step()
+    step = switch.step(FRESH, VELOCITY, "External Control is not running")
     assert "External Control" in step.problem and not step.activate
 
 
 def test_a_controller_that_somebody_switched_off_stays_off():
     switch = DriverSwitch("left_")
-    assert switch.step(DRIVING, VELOCITY, True) == Step()
-    step = switch.step(FRESH, VELOCITY, True)
-    assert not step.activate and f"switch_controllers --activate {VELOCITY}" in step.problem
+    assert switch.step(DRIVING, VELOCITY, "") == Step()
+    step = switch.step(FRESH, VELOCITY, "")
+    assert not step.activate
+    # `ros2 control` comes in a package that the driver does not pull in.
+    *command, request = shlex.split(step.problem.partition("run: ")[2])
+    assert command[:4] == ["ros2", "service", "call", "/controller_manager/switch_controller"]
+    assert yaml.safe_load(request) == {
+        "activate_controllers": [VELOCITY],
+        "deactivate_controllers": ["scaled_joint_trajectory_controller", "force_mode_controller"],
+        "strictness": 2,
+    }
 
 
 def test_a_refused_switch_is_not_asked_for_for_ever():
     switch = DriverSwitch("left_")
-    asked = [bool(switch.step(FRESH, VELOCITY, True).activate) for _ in range(5)]
+    asked = [bool(switch.step(FRESH, VELOCITY, "").activate) for _ in range(5)]
     assert asked == [True, True, True, False, False]
 
 
 def test_hand_guiding_displaces_the_velocity_controller():
     switch = DriverSwitch("left_")
-    switch.step(DRIVING, VELOCITY, True)
-    assert switch.step(DRIVING, FREEDRIVE, True)[1:] == ([FREEDRIVE], [VELOCITY])
+    switch.step(DRIVING, VELOCITY, "")
+    assert switch.step(DRIVING, FREEDRIVE, "")[1:] == ([FREEDRIVE], [VELOCITY])
 
 
 @pytest.mark.parametrize("listed", [[], [Controller(VELOCITY, "unconfigured")]])
 def test_a_missing_controller_is_named_with_its_remedy(listed):
-    step = DriverSwitch("").step(listed, VELOCITY, True)
+    step = DriverSwitch("").step(listed, VELOCITY, "")
     assert f"spawner --inactive {VELOCITY}" in step.problem and not step.activate

@@ -1,20 +1,19 @@
 """What the tests of the two real back ends and of tags share."""
 
 import math
-import time
-import warnings
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped, Twist, Vector3
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64, String
+from std_msgs.msg import Bool, Float64, String
 from std_srvs.srv import SetBool
 
 from pnpf_ros.core.assets import asset
 from pnpf_ros.core.rotations import compose, invert
 from pnpf_ros.ros import topics
-from pnpf_ros.ros.messages import pose_of
+from pnpf_ros.ros.messages import pose_of, pose_stamped
 from pnpf_ros.ros.shell import CHANGES
+from pnpf_ros.ros.sim.buttons import PAUSE
 from pnpf_ros.sim.tasks import turns_wound
 from pnpf_ros.skill.model import load
 
@@ -26,7 +25,7 @@ class Truth:
     """What the simulator, or a stand-in made of it, really does."""
 
     def __init__(self, ros):
-        self.ros = ros
+        self.ros, self._started = ros, False
         self.states = ros.listen(JointState, SIM.joint_states)
         self.poses = ros.listen(PoseStamped, SIM.tcp_pose)
         self.boards = ros.listen(PoseStamped, topics.SIM_TASK_FRAME, CHANGES)
@@ -70,6 +69,35 @@ class Truth:
             lambda: heard and math.isclose(heard[-1][1].data, percent),
         )
 
+    def follows_a_hand(self, rise=0.02):
+        x, y, z, *turn = self.tool
+        self.ros.publish(topics.SIM_GUIDE, pose_stamped((x, y, z + rise, *turn), "base"))
+        self.ros.spin(0.2)
+        return abs(self.tool[2] - z) > 0.005
+
+    def assert_play_moves_nothing(self, seconds=0.3):
+        """Watches from before the button, so that even a twitch shows."""
+        self.until_still()
+        self.states[:-1] = []
+        self.switch(PAUSE, False)
+        self.ros.spin(seconds)
+        assert max(np.abs(state.velocity).max() for _, state in self.states) < 2e-3
+
+    def assert_guiding_stays_off_after_a_pause(self, robot):
+        asking = Bool(data=True)
+        problems, topic = listen_to_problems(self.ros, robot), topics.link(robot).freedrive
+        self.ros.publish(topic, asking)
+        keep_alive = self.ros.node.create_timer(0.1, lambda: self.ros.publish(topic, asking))
+        self.ros.until(self.follows_a_hand, "hand-guiding")
+        self.switch(PAUSE, True)
+        self.ros.spin(0.3)
+        self.switch(PAUSE, False)
+        assert not any(self.follows_a_hand() for _ in range(12))  # long enough for a new script
+        until_problem(self.ros, problems, "hand-guiding was interrupted")
+        self.ros.publish(topic, Bool(data=False))
+        self.ros.until(self.follows_a_hand, "hand-guiding, asked for anew")
+        keep_alive.cancel()
+
     def until_still(self):
         self.states[:-1] = []
         self.ros.until(lambda: len(self.states) > 5 and self.speed < 1e-3, "the arm to stop")
@@ -82,24 +110,20 @@ class Truth:
         assert max(np.abs(state.velocity).max() for _, state in self.states) < 2e-3
 
     def start(self):
-        """Call `start` until it is granted."""
-        self.ros.until(
-            lambda: self.ros.spin(0.05) or self.ros.call(topics.START).success, "a granted start"
-        )
+        """Call `start`, once, when nothing is missing."""
+        self.ros.until_ready()
+        reply = self.ros.call(topics.START)
+        assert reply.success, reply.message
+        self._started = True
+        self.ros.status = {}
+        self.ros.until(lambda: self.ros.status.get("state") == "running", "the run to begin")
 
     def run_until(self, condition):
-        """Start, and keep going. A busy machine may trip a timeout; only then, start again."""
-        self.start()
-        self.ros.fresh_status()
-        deadline = time.monotonic() + 90
-        while not condition():
-            self.ros.until(lambda: condition() or self.ros.status["state"] == "stopped", timeout=90)
-            if not condition():
-                reason = self.ros.status["reason"]
-                assert time.monotonic() < deadline and any(word in reason for word in _LATE), reason
-                warnings.warn(f"restarted after: {reason}", stacklevel=1)
-                self.start()
-                self.ros.fresh_status()
+        """Any stop fails the test. Only the first call starts the run; after a stop, `start`."""
+        if not self._started:
+            self.start()
+        self.ros.until(lambda: self.ros.status["state"] == "stopped" or condition(), timeout=90)
+        assert self.ros.status["state"] != "stopped", self.ros.status["reason"]
 
     def finish(self, tolerance=0.002):
         """Run to the end, and check that the knot was tied."""
@@ -109,19 +133,6 @@ class Truth:
         assert math.dist(self.tool[:3], goal[:3]) < tolerance
         path = np.array([compose(invert(self.board), pose_of(m.pose)) for _, m in self.poses])
         assert turns_wound(path[:, :3]) > 1.3
-
-
-# Parts of the reasons that a missed deadline gives.
-_LATE = (
-    "0.1 s",
-    "delayed",
-    "held up",
-    "not answering",
-    "watchdog",
-    "no longer advances",
-    "interrupted",
-    "not running",
-)
 
 
 def frame_argument(pose):

@@ -7,27 +7,32 @@ import sys
 import time
 
 from pnpf_ros.ros.shell import serve
-from pnpf_ros.ros.sim.buttons import CUT_LINK, FIELDBUS, HANG_UP, PLAY
-from pnpf_ros.ros.sim.simulator import Simulator
+from pnpf_ros.ros.sim.buttons import FIELDBUS, HANG_UP, LOCAL
+from pnpf_ros.ros.sim.stand_in import StandIn
 from pnpf_ros.ros.sim.switch import add_switch
 from pnpf_ros.sim.ur_controller import UrController
 
 
-class StandInController(Simulator):
+class StandInController(StandIn):
     """Logs each event of the control box."""
 
     def __init__(self) -> None:
         super().__init__()
         self._box = box = UrController(self.arm, lambda text: self.get_logger().info(text))
-        add_switch(self, PLAY, lambda play: None if play else box.end_program("the pendant"))
-        add_switch(self, CUT_LINK, lambda cut: setattr(box, "cut", cut))
+        add_switch(self, LOCAL, lambda local: setattr(box, "local", local))
         add_switch(self, FIELDBUS, lambda taken: setattr(box, "registers_taken", taken))
         add_switch(self, HANG_UP, lambda _: box.hang_up())
 
+    def play(self, on: bool) -> None:
+        """The pendant holds no program of its own, so play only resumes a script."""
+        self.pause(False)
+        if not on:
+            self._box.end_program("the pendant")
+
     def tick(self) -> None:
-        """Move the arm, then run one cycle of the control box."""
+        """Run one cycle of the control box, then move the arm."""
+        self._box.cycle(time.monotonic(), self.cut, self.frozen)
         super().tick()
-        self._box.cycle(time.monotonic())
 
 
 if __name__ == "__main__":

@@ -1,13 +1,15 @@
 """The simulator behind the UR driver's own topics and services, for `robot:=ur_driver`.
 
 It has the driver's habits: joints in alphabetical order, a command that never expires, status sent
-only on change, and controllers that come back by themselves when the program runs again.
+only on change, controllers that come back by themselves when the program runs again, a pause that
+shows only in the speed scaling, and old values under fresh stamps while the link is down.
 """
 
 import math
 import os
 import sys
 import time
+from dataclasses import dataclass
 from typing import Any
 
 from controller_manager_msgs.msg import ControllerState
@@ -17,22 +19,31 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64, Float64MultiArray
 from ur_dashboard_msgs.msg import SafetyMode
 
-from pnpf_ros.arm.ur import SAFETY_STOPS, STILL
+from pnpf_ros.arm.ur import STILL
 from pnpf_ros.core.errors import PnpfError
+from pnpf_ros.core.settings import Settings, setting
 from pnpf_ros.ros.messages import pose_stamped
 from pnpf_ros.ros.shell import LATCHED, serve, take
-from pnpf_ros.ros.sim.buttons import PLAY
-from pnpf_ros.ros.sim.simulator import Simulator
-from pnpf_ros.ros.sim.switch import add_switch
+from pnpf_ros.ros.sim.stand_in import StandIn
 
 # The names are spelt out again here, so that a slip in ours fails the tests.
 TRAJECTORY = "scaled_joint_trajectory_controller"
 VELOCITY = "forward_velocity_controller"
 FREEDRIVE = "freedrive_mode_controller"
 STATUS = "/io_and_status_controller"
+FREEDRIVE_TIMEOUT = 1.0  # s: the freedrive controller's inactive_timeout
+ROBOT_TIMEOUT = 0.04  # s without a packet from the driver, after which the robot stops the arm
+CURRENTS = (0.1, -2.0, 0.1, -0.3, 0.1, 0.1)  # A: any that hold an arm up will do
 
 
-class StandInDriver(Simulator):
+@dataclass(frozen=True)
+class DriverSettings(Settings):
+    """What stands behind the driver."""
+
+    mock_hardware: bool = setting(False, "No status, no TCP pose, exact joints and no currents.")
+
+
+class StandInDriver(StandIn):
     """One motion controller is active at most, since their modes exclude one another."""
 
     def __init__(self) -> None:
@@ -43,10 +54,12 @@ class StandInDriver(Simulator):
         self._claims = {
             TRAJECTORY: [f"{name}/position" for name in names],
             VELOCITY: [f"{name}/velocity" for name in names],
-            FREEDRIVE: [f"{self._prefix}freedrive_mode/enable"],
+            FREEDRIVE: [f"{self.prefix}freedrive_mode/enable"],
         }
         self._chosen = {TRAJECTORY}
-        self._free_until = -math.inf
+        self._mock = self.settings(DriverSettings).mock_hardware
+        self._held = STILL
+        self._free_until = self._linked = -math.inf
         self._speeds = self.inbox(Float64MultiArray, f"/{VELOCITY}/commands")
         self._enables = self.inbox(Bool, f"/{FREEDRIVE}/enable_freedrive_mode")
         self._driver_states = self.sender(JointState, "/joint_states")
@@ -54,10 +67,10 @@ class StandInDriver(Simulator):
         self._factors = self.sender(Float64, "/speed_scaling_state_broadcaster/speed_scaling")
         self._programs = self.sender(Bool, f"{STATUS}/robot_program_running", LATCHED)
         self._modes = self.sender(SafetyMode, f"{STATUS}/safety_mode", LATCHED)
-        self._told: tuple[bool, int] | None = None
+        self._told: dict[Any, Any] = {}
+        self._state, self._pose, self._factor = JointState(), self.arm.pose, 0.0
         self.create_service(ListControllers, "/controller_manager/list_controllers", self._list)
         self.create_service(SwitchController, "/controller_manager/switch_controller", self._switch)
-        add_switch(self, PLAY, lambda play: setattr(self.arm, "program_running", play))
 
     @property
     def _active(self) -> set[str]:
@@ -66,31 +79,49 @@ class StandInDriver(Simulator):
     def tick(self) -> None:
         """Run the controllers, move the arm, and broadcast its state."""
         arm, now = self.arm, time.monotonic()
-        if arm.safety_mode in SAFETY_STOPS:
-            arm.program_running = False
         for message in take(self._speeds):
-            arm.command(message.data)
+            self._held = message.data
         if VELOCITY not in self._active:
+            self._held = STILL
+        # The worst case: a program that loops takes the held command up when the link is back.
+        if not self.cut:
+            self._linked = now
+            arm.command(self._held)
+        elif now - self._linked > ROBOT_TIMEOUT:
             arm.command(STILL)
         for message in take(self._enables):
-            self._free_until = now + 1.0 if message.data and FREEDRIVE in self._active else now
+            self._free_until = now + FREEDRIVE_TIMEOUT * (
+                message.data and FREEDRIVE in self._active
+            )
         arm.freedrive = now < self._free_until and FREEDRIVE in self._active
         super().tick()
-        self._broadcast()
+        if not (self.cut or self.frozen):
+            self._read_robot()
+        self._state.header.stamp = stamp = self.get_clock().now().to_msg()
+        self._driver_states.publish(self._state)
+        self._factors.publish(Float64(data=self._factor))
+        if not self._mock:
+            self._driver_poses.publish(pose_stamped(self._pose, self._base, stamp))
 
-    def _broadcast(self) -> None:
-        arm, stamp = self.arm, self.get_clock().now().to_msg()
-        if self._told != (arm.program_running, arm.safety_mode):
-            self._told = (arm.program_running, arm.safety_mode)
-            self._modes.publish(SafetyMode(mode=arm.safety_mode))
-            self._programs.publish(Bool(data=arm.program_running))
-        rows = sorted(zip(arm.kinematics.joint_names, *arm.measure(), strict=True))
-        names, positions, velocities = zip(*rows, strict=True)
-        state = JointState(name=names, position=positions, velocity=velocities)
-        state.header.stamp = stamp
-        self._driver_states.publish(state)
-        self._driver_poses.publish(pose_stamped(arm.pose, self._base, stamp))
-        self._factors.publish(Float64(data=100.0 * arm.speed_scaling * arm.program_running))
+    def _read_robot(self) -> None:
+        arm = self.arm
+        if self._mock:
+            columns = (arm.joints.tolist(), arm.velocities.tolist(), STILL)
+        else:
+            columns = (*arm.measure(), CURRENTS)
+            self._tell(self._modes, mode=arm.safety_mode)
+            self._tell(self._programs, data=arm.program_running)
+        rows = sorted(zip(arm.kinematics.joint_names, *columns, strict=True))
+        names, positions, velocities, efforts = zip(*rows, strict=True)
+        self._state = JointState(
+            name=names, position=positions, velocity=velocities, effort=efforts
+        )
+        self._pose, self._factor = arm.pose, 100.0 * arm.speed_scaling * arm.obeys
+
+    def _tell(self, sender: Any, **fields: Any) -> None:
+        if self._told.get(sender) != fields:
+            self._told[sender] = fields
+            sender.publish(sender.msg_type(**fields))
 
     def _list(self, _: Any, response: Any) -> Any:
         response.controller = [

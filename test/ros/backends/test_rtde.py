@@ -1,7 +1,11 @@
 """The RTDE bridge, through the real ur_rtde, against a stand-in for the control box."""
 
 import math
+import os
 import signal
+import socket
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +20,8 @@ from support.back_ends import KNOTTING, Truth, frame_argument, listen_to_problem
 from pnpf_ros.arm.kinematics import pose_distance
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.messages import pose_of
-from pnpf_ros.ros.sim.buttons import CUT_LINK, FIELDBUS, HANG_UP, PLAY
+from pnpf_ros.ros.shell import CHANGES
+from pnpf_ros.ros.sim.buttons import CUT_LINK, FIELDBUS, HANG_UP, LOCAL, PAUSE, PLAY
 
 LINK = topics.link("rtde")
 ZERO, TURN = [0.0] * 6, [0.0] * 5 + [0.3]
@@ -29,23 +34,32 @@ class Cell(Truth):
         ros.start_node("ur_controller", **parameters)
         super().__init__(ros)  # so the ports are ours, and not those of some other server
         self.problems = listen_to_problems(ros, "rtde")
+        self.running = ros.listen(Bool, LINK.program_running, CHANGES)
         self.command = None
         ros.node.create_timer(0.02, self._send)
         self._commands = None
 
-    def start_bridge(self):
-        return self.ros.start_node("rtde_bridge", robot="rtde", robot_ip="127.0.0.1")
+    def start_bridge(self, **parameters):
+        return self.ros.start_node("rtde_bridge", robot="rtde", robot_ip="127.0.0.1", **parameters)
 
     def claim(self):
         self._commands = self.ros.node.create_publisher(Float64MultiArray, LINK.commands, 10)
 
     def move(self):
-        def moves():
-            for self.command in (ZERO, TURN):
-                self.ros.spin(0.15)
-            return self.speed > 0.2
+        self.command = ZERO
+        self.ros.spin(0.1)
+        self.until_problem("")
+        self.ros.until(lambda: self.running and self.running[-1][1].data, "the script")
+        self.ros.spin(0.1)
+        self.command = TURN
+        self.ros.until(lambda: self.speed > 0.2, "the arm to move")
 
-        self.ros.until(moves, "the arm to move")
+    def pause_another_program(self):
+        started = self.ros.log.count("program started")
+        with socket.create_connection(("127.0.0.1", 30003)) as port:
+            port.sendall(b"def other():\n  sleep(100)\nend\n")
+        self.ros.until(lambda: self.ros.log.count("program started") > started, "the program")
+        self.switch(PAUSE, True)
 
     def until_problem(self, text):
         return until_problem(self.ros, self.problems, text)
@@ -85,12 +99,14 @@ def test_knotting_on_a_cb3_through_a_protective_stop_and_a_slow_slider(ros):
     cell.until_problem("safety stop")
     cell.lift()
     cell.switch(topics.SIM_PROTECTIVE_STOP, False)
+    cell.assert_play_moves_nothing()
     cell.until_problem("")
     cell.assert_stays_still()
 
     scalings = ros.listen(Float64, LINK.speed_scaling)
     cell.slide(30.0)
     ros.until(lambda: scalings and scalings[-1][1].data == pytest.approx(30.0), "the slider")
+    cell.start()
     cell.run_until(lambda: len(scalings) > 300)  # longer than an arm may fail to follow
     cell.slide(100.0)
     cell.finish()
@@ -104,6 +120,7 @@ def test_knotting_on_an_e_series_after_the_controller_froze(ros):
     nodes["controller"].send_signal(signal.SIGCONT)
     ros.until_state("stopped")
     cell.assert_stays_still()
+    cell.start()
     cell.finish()
 
 
@@ -135,6 +152,62 @@ def test_every_new_script_gets_a_watchdog_and_no_old_command(ros, cell):
     cell.move()
     bridge.kill()
     cell.assert_stays_still(0.2)
+
+
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGINT, signal.SIGSTOP])
+def test_a_paused_script_is_ended_whatever_becomes_of_the_bridge(ros, cell, fate):
+    bridge = cell.start_bridge()
+    cell.claim()
+    cell.move()
+    cell.switch(PAUSE, True)
+    bridge.send_signal(fate)
+    ros.spin(0.2)
+    cell.assert_play_moves_nothing()
+    assert "program ended by" in ros.log
+
+
+def test_play_finds_a_zero_where_the_dashboard_refuses_to_stop(ros, cell):
+    cell.start_bridge()
+    cell.claim()
+    cell.move()
+    cell.switch(LOCAL, True)
+    cell.switch(PAUSE, True)
+    cell.until_problem("stop it on the pendant")
+    cell.assert_play_moves_nothing()
+    assert "program ended by the watchdog" in ros.log
+
+
+def test_a_paused_program_that_is_not_ours_is_left_alone(ros, cell):
+    bridge = cell.start_bridge()
+    cell.claim()
+    cell.move()
+    bridge.send_signal(signal.SIGSTOP)  # so that its child is still there to make the mistake
+    ros.until(lambda: "program ended by the watchdog" in ros.log, "the end of our script")
+    cell.pause_another_program()
+    bridge.send_signal(signal.SIGCONT)
+    cell.until_problem("another program")
+    bridge.terminate()
+    ros.until(lambda: bridge.poll() is not None, "the bridge to end")
+    assert ros.log.count("program ended") == 1
+
+
+def test_hand_guiding_does_not_come_back_with_play(cell):
+    cell.start_bridge()
+    cell.assert_guiding_stays_off_after_a_pause("rtde")
+
+
+def test_a_speed_lasts_one_cycle_and_every_thread_is_real_time(ros):
+    cell = Cell(ros, ur_type="ur10e")
+    bridge = cell.start_bridge(rtde_rate=500.0)
+    cell.claim()
+    cell.move()
+    assert "each speed lasts 0.002 s" in ros.log
+    if subprocess.run(["chrt", "--rr", "30", "true"], capture_output=True).returncode:
+        pytest.skip("this user may not take a real-time priority")
+    (child,) = Path(f"/proc/{bridge.pid}/task/{bridge.pid}/children").read_text().split()
+    for process in (bridge.pid, child):
+        threads = map(int, os.listdir(f"/proc/{process}/task"))
+        assert all(os.sched_getparam(thread).sched_priority for thread in threads)
 
 
 def test_silence_bad_numbers_and_ctrl_c_stop_the_arm(ros, cell):

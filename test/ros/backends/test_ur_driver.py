@@ -7,12 +7,10 @@ import pytest
 pytest.importorskip("controller_manager_msgs", reason="run scripts/build-messages, or source ROS")
 
 from controller_manager_msgs.srv import ListControllers, SwitchController
-from std_msgs.msg import Bool
 from support.back_ends import KNOTTING, Truth, frame_argument, listen_to_problems, until_problem
 
 from pnpf_ros.ros import topics
-from pnpf_ros.ros.messages import pose_stamped
-from pnpf_ros.ros.sim.buttons import PLAY
+from pnpf_ros.ros.sim.buttons import CUT_LINK, FREEZE_LINK, PAUSE, PLAY
 
 VELOCITY = "forward_velocity_controller"
 
@@ -50,6 +48,7 @@ def test_knotting_with_a_prefix_begun_in_a_stop_and_interrupted(ros):
     truth.assert_stays_still()
 
     truth.slide(30.0)
+    truth.start()
     samples = len(truth.poses)
     truth.run_until(lambda: len(truth.poses) > samples + 150)  # longer than an arm may not follow
     truth.slide(100.0)
@@ -67,9 +66,38 @@ def test_an_inactive_controller_and_a_dead_node_stop_the_arm(ros):
     assert ros.call(*switch, activate_controllers=[VELOCITY]).ok
     truth.assert_stays_still()
 
+    truth.start()
     truth.run_until(lambda: truth.speed > 0.05)
     nodes["controller"].send_signal(signal.SIGKILL)
     truth.assert_stays_still()
+
+
+@pytest.mark.parametrize("button", [PAUSE, topics.SIM_PROTECTIVE_STOP, CUT_LINK, FREEZE_LINK])
+def test_a_pause_or_a_lost_link_stops_the_run_for_good(ros, button):
+    truth, launch = launch_knotting(ros)
+    launch()
+    truth.run_until(lambda: truth.speed > 0.05)
+    truth.switch(button, True)
+    ros.spin(0.5)
+    if button == topics.SIM_PROTECTIVE_STOP:
+        truth.switch(button, False)
+    if button in (CUT_LINK, FREEZE_LINK):
+        assert truth.speed < 0.005
+        truth.switch(button, False)
+    else:
+        ros.until(lambda: "paused" in ros.fresh_status()["missing"], "the pause", timeout=2)
+        assert not ros.call(topics.START).success
+    truth.assert_play_moves_nothing()
+    assert ros.status["state"] == "stopped"
+    truth.start()
+    truth.run_until(lambda: truth.speed > 0.05)
+
+
+def test_mock_hardware_runs_the_task_by_default(ros):
+    ros.start_node("ur_driver", model=KNOTTING, mock_hardware=True, sim_lag=0.0)
+    truth = Truth(ros)
+    ros.launch("knotting", robot="ur_driver", task_frame=frame_argument(truth.board), speed=1.5)
+    truth.run_until(lambda: truth.phase < 0.85)
 
 
 def test_hand_guiding_switches_controllers_and_lapses(ros):
@@ -81,15 +109,6 @@ def test_hand_guiding_switches_controllers_and_lapses(ros):
     until_problem(ros, problems, "")
     assert active(ros) == ["scaled_joint_trajectory_controller"]  # nobody asked for the arm
 
-    def follows_the_hand(rise):
-        x, y, z, *turn = truth.tool
-        ros.publish(topics.SIM_GUIDE, pose_stamped((x, y, z + rise, *turn), "base"))
-        ros.spin(0.2)
-        return abs(truth.tool[2] - z) > 0.005
-
-    freedrive = topics.link("ur_driver").freedrive
-    ros.until(
-        lambda: ros.publish(freedrive, Bool(data=True)) or follows_the_hand(0.02), "freedrive"
-    )
+    truth.assert_guiding_stays_off_after_a_pause("ur_driver")
     assert active(ros) == ["freedrive_mode_controller"]
-    ros.until(lambda: not follows_the_hand(-0.02), "freedrive to lapse")
+    ros.until(lambda: not truth.follows_a_hand(-0.02), "freedrive to lapse")
