@@ -72,6 +72,8 @@ class Rig:
         launch = lab.processes("wiping", cycles=0, autostart=False, **anywhere, **arm)
         self._processes = {p.executable: p for p in launch if p.executable != "simulator"}
         self._nodes = lab.start(list(self._processes.values()))
+        for fault in _SWITCHES.keys() & FAULTS[robot]:  # so that no trial times a discovery
+            self._mend(fault)
         lab.until_ready()
 
     def trial(self, fault: str, calm: float, tally: Tally) -> None:

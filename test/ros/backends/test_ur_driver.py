@@ -72,25 +72,22 @@ def test_an_inactive_controller_and_a_dead_node_stop_the_arm(ros):
     truth.assert_stays_still()
 
 
-@pytest.mark.parametrize("button", [PAUSE, topics.SIM_PROTECTIVE_STOP, CUT_LINK, FREEZE_LINK])
-def test_a_pause_or_a_lost_link_stops_the_run_for_good(ros, button):
+def test_a_pause_or_a_lost_link_stops_the_run_for_good(ros):
     truth, launch = launch_knotting(ros)
     launch()
-    truth.run_until(lambda: truth.speed > 0.05)
-    truth.switch(button, True)
-    ros.spin(0.5)
-    if button == topics.SIM_PROTECTIVE_STOP:
-        truth.switch(button, False)
-    if button in (CUT_LINK, FREEZE_LINK):
-        assert truth.speed < 0.005
-        truth.switch(button, False)
-    else:
-        ros.until(lambda: "paused" in ros.fresh_status()["missing"], "the pause", timeout=2)
-        assert not ros.call(topics.START).success
-    truth.assert_play_moves_nothing()
-    assert ros.status["state"] == "stopped"
-    truth.start()
-    truth.run_until(lambda: truth.speed > 0.05)
+    for button in (PAUSE, topics.SIM_PROTECTIVE_STOP, CUT_LINK, FREEZE_LINK):
+        truth.start()
+        truth.run_until(lambda: truth.speed > 0.05)
+        truth.switch(button, True)
+        ros.spin(0.5)
+        assert truth.speed < 0.005, button
+        if button != PAUSE:
+            truth.switch(button, False)
+        if button in (PAUSE, topics.SIM_PROTECTIVE_STOP):
+            ros.until(lambda: "paused" in ros.fresh_status()["missing"], "the pause")
+            assert not ros.call(topics.START).success
+        truth.assert_play_moves_nothing()
+        assert ros.status["state"] == "stopped", button
 
 
 def test_mock_hardware_runs_the_task_by_default(ros):

@@ -109,6 +109,7 @@ def watch(ros, switch, *names):
     ip(f"-n {switch} link set port1 master switch")
     ros.until_state("stopped")
     truth.assert_stays_still()
+    truth.start()
     truth.finish()
 
 

@@ -59,13 +59,10 @@ def test_record_train_load_and_run(ros, tmp_path, monkeypatch):
     assert ros.fresh_status()["model"].endswith("wiping.npz")
     assert ros.pnpf(*tutorial("load")).returncode == 0
 
-    def at_the_start():  # a busy machine may stop the arm on its way
-        if ros.fresh_status()["state"] != "homing":
-            near = math.dist(truth.tool[:3], compose(truth.board, demos[0].states[0])[:3]) < 0.01
-            return near or not ros.call(topics.GO_TO_START)
-        return False
-
-    ros.until(at_the_start, "the start")
+    assert ros.call(topics.GO_TO_START).success
+    ros.until_state("homing")
+    ros.until(lambda: ros.status["state"] != "homing", "the start")
+    assert ros.status["state"] == "waiting", ros.status["reason"]
     truth.poses[:-1] = []
     truth.run_until(lambda: ros.status.get("state") == "done")
     truth.until_still()
