@@ -1,6 +1,7 @@
 """The transforms of `/tf`, live or from a bag. It stands in for tf2_ros, which has no wheel."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -41,21 +42,21 @@ class FrameTree:
     def __init__(self, live: bool = False) -> None:
         """A `live` tree forgets old transforms, and lets a frame change its parent."""
         self._live = live
-        self._parents: dict[str, set[str]] = {}
+        self._parents: dict[str, set[str]] = defaultdict(set)
         self._static: dict[str, Vector] = {}
-        self._moving: dict[str, array[float]] = {}
+        self._moving: dict[str, array[float]] = defaultdict(lambda: array("d"))
 
     def add(self, parent: str, child: str, stamp: float | None, T_parent_child: Vector) -> None:
         """Store one transform (7,). A static one has no stamp."""
         if self._live and (stamp is None or parent not in self._parents.get(child, ())):
             self._parents.pop(child, None)
             self._moving.pop(child, None)
-        self._parents.setdefault(child, set()).add(parent)
+        self._parents[child].add(parent)
         if stamp is None:
             self._static[child] = T_parent_child
             return
-        rows = self._moving.setdefault(child, array("d"))
-        rows.extend((stamp, *T_parent_child))
+        rows = self._moving[child]
+        rows.fromlist([stamp, *T_parent_child])
         if self._live:
             del rows[: -_ROW * HISTORY]
 

@@ -1,15 +1,17 @@
 """Between obstacles and a `MarkerArray`.
 
-The message is read from its bytes, since rclpy takes several ticks to decode 1,000 markers.
+The message is handled as bytes, since rclpy takes several ticks to convert 1,000 markers.
 """
 
 import struct
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from rclpy.serialization import deserialize_message
 from visualization_msgs.msg import Marker, MarkerArray
 
 from pnpf_ros.arm.ur import base_frames
+from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.obstacles import MAX_OBSTACLES, Column, Obstacle, Sphere
 from pnpf_ros.core.rotations import rotate
@@ -17,7 +19,7 @@ from pnpf_ros.ros.messages import frame_in_base
 
 Key = tuple[str, int]  # a marker's namespace and id
 Obstacles = dict[Key, Obstacle]
-DELETE, DELETEALL = Marker.DELETE, Marker.DELETEALL
+ADD, DELETE, DELETEALL = Marker.ADD, Marker.DELETE, Marker.DELETEALL
 CYLINDER, SPHERE = Marker.CYLINDER, Marker.SPHERE
 MAX_MARKERS = 2 * MAX_OBSTACLES + 1  # in a message: enough to delete and replace every obstacle
 
@@ -25,27 +27,43 @@ _LITTLE_ENDIAN_CDR = b"\0\1"
 _COUNT = struct.Struct("<I").unpack_from
 _ID_TYPE_ACTION = struct.Struct("<3i").unpack_from
 _PLACE = struct.Struct("<3d32xd")  # pose.position, and scale.x
+_LOOK = struct.Struct("<10d4f")  # pose, scale and color
+_ORANGE = (0.9, 0.4, 0.1, 0.5)
 _POSE_TO_POINTS = 108  # bytes: pose, scale, color, lifetime and frame_locked
 # From `colors` to `mesh_file`, the sequences and strings: the bytes before each, and of an item.
 _UNUSED = ((0, 16), (0, 1), (8, 1), (0, 1), (0, 1), (0, 8), (0, 1), (0, 1), (0, 1), (0, 1))
+_ZERO, _NO_TEXT = bytes(4), b"\1" + bytes(7)
+# All after `color`, left empty: lifetime, frame_locked, points and so on.
+_REST = 5 * _ZERO + _NO_TEXT + 2 * _ZERO + 2 * _NO_TEXT + 2 * _ZERO + 3 * _NO_TEXT + 2 * _ZERO
 
 
 def markers_of(obstacles: Mapping[Key, Obstacle], frame_id: str, stamp: Any = None) -> MarkerArray:
     """A message that adds or moves each obstacle."""
-    markers = []
-    for (namespace, number), obstacle in obstacles.items():
-        column = isinstance(obstacle, Column)
-        marker = Marker(ns=namespace, id=number, type=CYLINDER if column else SPHERE)
-        marker.header.frame_id = frame_id
-        if stamp is not None:
-            marker.header.stamp = stamp
-        p, size, color = marker.pose.position, marker.scale, marker.color
-        p.x, p.y, p.z = map(float, (*obstacle.center, 0.0)[:3])
-        size.x = size.y = 2.0 * obstacle.radius
-        size.z = 1.0 if column else size.x  # a column has no top; this is only for drawing
-        color.r, color.g, color.b, color.a = 0.9, 0.4, 0.1, 0.5
-        markers.append(marker)
-    return MarkerArray(markers=markers)
+    return deserialize_message(serialized(obstacles, frame_id, stamp), MarkerArray)
+
+
+def serialized(
+    obstacles: Mapping[Key, Obstacle], frame_id: str, stamp: Any = None, clear: str | None = None
+) -> bytes:
+    """The bytes of that message. It first deletes the namespace `clear`, or all if that is ""."""
+    count = len(obstacles) + (clear is not None)
+    data = bytearray(_LITTLE_ENDIAN_CDR + struct.pack("<2xI", count))
+    header = struct.pack("<iI", *((stamp.sec, stamp.nanosec) if stamp else (0, 0))) + _text(
+        frame_id
+    )
+
+    def append(key: Key, kind: int, action: int, center: Vector, width: float) -> None:
+        data.extend(header + _text(key[0]) + struct.pack("<3i", key[1], kind, action))
+        height = 1.0 if kind == CYLINDER else width  # a column has no top; this is only for drawing
+        look = _LOOK.pack(*(*center, 0.0)[:3], 0, 0, 0, 1, width, width, height, *_ORANGE)
+        data.extend(bytes(~len(data) & 4) + look + _REST)
+
+    if clear is not None:
+        append((clear, -1), SPHERE, DELETEALL, (0.0, 0.0), 0.0)
+    for key, obstacle in obstacles.items():
+        kind = CYLINDER if isinstance(obstacle, Column) else SPHERE
+        append(key, kind, ADD, obstacle.center, 2.0 * obstacle.radius)
+    return bytes(data)
 
 
 def changes_in(data: bytes, tf_prefix: str) -> Iterator[tuple[Key, int, Obstacle | str | None]]:
@@ -97,3 +115,9 @@ def _string(data: bytes, at: int) -> tuple[str, int]:
     """The string that starts here, and where the next field does."""
     end = at + 4 + _COUNT(data, at)[0]
     return data[at + 4 : end - 1].decode(errors="replace"), (end + 3) & ~3
+
+
+def _text(text: str) -> bytes:
+    """A string's length and bytes, with its closing zero and the padding after it."""
+    raw = text.encode()
+    return struct.pack("<I", len(raw) + 1) + raw + bytes(4 - len(raw) % 4)

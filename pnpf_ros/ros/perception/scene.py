@@ -25,11 +25,11 @@ READING_TIME = 0.015  # s of processor time a topic and poll, so that no burst h
 MAX_BACKLOG = 0.5  # s for which messages may wait, before the scene counts as out of date
 
 
-def apply_markers(obstacles: Obstacles, message: MarkerArray, tf_prefix: str) -> Obstacles:
+def apply_markers(obstacles: Obstacles, message: MarkerArray | bytes, tf_prefix: str) -> Obstacles:
     """The obstacles in `base` after a message. Refuses one that is not wholly usable."""
     after = ObstacleSet(tf_prefix)
     after.known.update(obstacles)
-    after.read(serialize_message(message))
+    after.read(message if isinstance(message, bytes) else serialize_message(message))
     if problem := after.problem(0.0):
         raise PnpfError(problem)
     return after.known

@@ -6,7 +6,7 @@ import time
 from geometry_msgs.msg import PoseStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import String
-from visualization_msgs.msg import Marker, MarkerArray
+from visualization_msgs.msg import MarkerArray
 
 from pnpf_ros.arm.settings import ArmSettings
 from pnpf_ros.perception.frame_tree import transforms_in
@@ -14,7 +14,7 @@ from pnpf_ros.perception.tag_map import read_tag_map
 from pnpf_ros.perception.tag_scene import TagScene
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.messages import pose_stamped
-from pnpf_ros.ros.perception.markers import markers_of
+from pnpf_ros.ros.perception.markers import serialized
 from pnpf_ros.ros.perception.tf import TF, TF_STATIC, tf_type
 from pnpf_ros.ros.settings import DetectorSettings, TagSettings
 from pnpf_ros.ros.shell import LATCHED, Shell, serve, take
@@ -54,10 +54,8 @@ class Tags(Shell):
         stamp = self.get_clock().now().to_msg()
         if scene.obstacles != obstacles:  # first, since the frame lets a run begin
             named = {("tags", number): obstacle for number, obstacle in scene.obstacles.items()}
-            message = markers_of(named, self._base, stamp)
-            # This tells whoever joins late that the earlier messages do not matter.
-            message.markers.insert(0, Marker(ns="tags", id=-1, action=Marker.DELETEALL))
-            self._obstacles.publish(message)
+            # Clearing first tells whoever joins late that the earlier messages do not matter.
+            self._obstacles.publish(serialized(named, self._base, stamp, clear="tags"))
         if frame:
             self._frame.publish(pose_stamped(frame, self._base, stamp))
         if scene.problem != problem:

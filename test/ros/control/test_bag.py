@@ -43,9 +43,11 @@ def test_a_bag_that_runs_out_of_room_says_so_and_can_be_read(ros, tmp_path, room
     node = ros.start_node("bag", bag=str(tmp_path / "bag"))
     resource.prlimit(node.pid, resource.RLIMIT_FSIZE, (room, room))
     random = np.random.default_rng(0)
-    while node.poll() is None:
-        ros.publish(JOINTS, JointState(position=random.random(4000).tolist()))
-        ros.spin(0.002)
+    sender = ros.node.create_publisher(JointState, JOINTS, 10)
+    ros.node.create_timer(
+        0.005, lambda: sender.publish(JointState(position=[*random.random(4000)]))
+    )
+    ros.until(node.poll, "the bag to end")
     assert node.returncode == 1 and "Traceback" not in ros.log
     assert f"cannot write the bag {tmp_path}/bag: File too large" in ros.log
     assert 32_000 * len(read(tmp_path / "bag", JOINTS)) > 0.25 * room

@@ -209,6 +209,7 @@ def test_markers_are_read_whatever_else_they_carry():
         (some("é"), n): Column(random.normal(size=2), 0.1) if n % 3 else ball(n) for n in range(300)
     }
     message = markers_of(given, "base")
+    assert {(m.pose.orientation.w, m.color.a, m.text) for m in message.markers} == {(1, 0.5, "")}
     for marker in message.markers:
         marker.points, marker.colors = some([Point(x=1.0)]), some([ColorRGBA(r=1.0)])
         marker.texture_resource, marker.text, marker.mesh_resource = some("a"), some("b"), some("c")
