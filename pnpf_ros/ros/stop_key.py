@@ -45,7 +45,11 @@ class Terminal:
             if not self._listening and self.save():
                 self._listening = True
                 signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # a read must never suspend the job
-                tty.setcbreak(self._file, termios.TCSANOW)
+                modes = termios.tcgetattr(self._file)
+                modes[tty.LFLAG] &= ~(termios.ICANON | termios.ECHO)
+                modes[tty.IFLAG] &= ~termios.IXON  # Ctrl-S would block the controller's log
+                modes[tty.CC][termios.VMIN] = 1
+                termios.tcsetattr(self._file, termios.TCSANOW, modes)
                 termios.tcflush(self._file, termios.TCIFLUSH)  # that was typed for the shell
                 os.write(2, f"\r{HINT}\n".encode())
             return bool(os.read(self._file, 4096))

@@ -26,6 +26,8 @@ class Reporter:
         self._began = time.monotonic()
         self._diagnosed = -math.inf
         self._ticks, self._busy, self._longest = 0, 0.0, 0.0
+        # rclpy's first line takes a whole tick, which must not be a tick of the run.
+        node.get_logger().info(f"controlling a {arm.ur_type} ({arm.robot})")
 
     def tick(self, run: Run, output: Output, model: str, seconds: float, due: bool) -> None:
         """Count a tick that took `seconds`."""
