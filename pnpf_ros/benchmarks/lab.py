@@ -23,6 +23,7 @@ from pnpf_ros.ros.messages import pose_of
 from pnpf_ros.ros.shell import CHANGES
 
 Child = subprocess.Popen[Any]
+_TAPE = QoSProfile(depth=10_000)  # 20 s of the fastest topic
 _ARMS = {"sim": "simulator", "rtde": "ur_controller", "ur_driver": "ur_driver"}
 
 
@@ -82,7 +83,7 @@ class Lab(Client):
 
         Call it before 10,000 more have.
         """
-        inbox = self._unspun.create_subscription(kind, topic, print, QoSProfile(depth=10_000))
+        inbox = self._unspun.create_subscription(kind, topic, lambda _: None, _TAPE)
         heard: list[tuple[float, Any]] = []
 
         def read() -> list[tuple[float, Any]]:

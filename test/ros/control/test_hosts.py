@@ -145,8 +145,8 @@ def launch_twice(ros, _, here, there, __):
         ros.until(reached, str(states), 15.0)
 
     until(knotting="running", wiping="running")  # each would stop if it saw the other
-    for node in psutil.Process(demo.pid).children():
-        assert {c.laddr.ip for c in node.net_connections("udp")} == {"127.0.0.1"}
+    nodes = [node.pid for node in psutil.Process(demo.pid).children()]
+    assert {c.laddr.ip for c in psutil.net_connections("udp") if c.pid in nodes} == {"127.0.0.1"}
     assert ros.pnpf("stop").returncode == 0
     until(knotting="stopped", wiping="stopped")
     assert ros.pnpf("start").returncode == 0

@@ -120,7 +120,8 @@ def test_nodes_share_no_memory_and_stay_on_loopback(ros):
     ros.until_state("running")
     for node in map(psutil.Process, (child.pid for child in nodes.values())):
         assert not [m.path for m in node.memory_maps() if m.path.startswith("/dev/shm/fast")]
-        assert {c.laddr.ip for c in node.net_connections("udp")} == {"127.0.0.1"}
+        sockets = [c for c in psutil.net_connections("udp") if c.pid == node.pid]
+        assert {c.laddr.ip for c in sockets} == {"127.0.0.1"}
 
 
 def alive(process):

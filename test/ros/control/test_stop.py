@@ -4,6 +4,7 @@ import os
 import pty
 import random
 import signal
+import socket
 import sys
 import termios
 import time
@@ -110,6 +111,19 @@ def test_a_verb_shares_no_memory_and_ends_on_ctrl_c(ros):
     assert not [m.path for m in verb.memory_maps() if m.path.startswith("/dev/shm/fast")]
     verb.send_signal(signal.SIGINT)
     assert verb.wait(5) == -signal.SIGINT  # by the kernel, so also inside a blocked library
+
+
+def test_a_node_keeps_announcing_itself_for_the_verbs_that_missed_its_answer(ros):
+    port = 7410 + 250 * int(os.environ["ROS_DOMAIN_ID"]) + 2 * 30  # where a 31st node would listen
+    with socket.socket(type=socket.SOCK_DGRAM) as newcomer:
+        ros.start_node("guard")
+        ros.until(lambda: "guard" in ros.node.get_node_names(), "the guard")
+        ros.spin(3.0)  # past any burst at start-up
+        newcomer.bind(("127.0.0.1", port))
+        ros.spin(1.0)
+        newcomer.setblocking(False)
+        senders = [newcomer.recv(2048)[8:20] for _ in range(10)]  # each RTPS header's GUID prefix
+    assert len(set(senders)) == 2 and min(map(senders.count, senders)) >= 3  # it, and this client
 
 
 @pytest.fixture
