@@ -97,7 +97,7 @@ def test_rviz_gets_markers_without_viser_and_they_follow_the_model(ros, tmp_path
     diagnostics = ros.listen(DiagnosticArray, "/diagnostics")
     model = shutil.copy(values["model"], tmp_path / "mine.npz")
     ros.launch("task", model=model, cubes=1, autostart=False)
-    without_viser = "import sys; sys.modules['viser'] = None; import pnpf_ros.nodes.viewer as v; "
+    without_viser = "import sys; sys.modules['viser'] = None; import pnpf_ros.ros.viewing.viewer as v; "
     ros.spawn(sys.executable, "-c", without_viser + "sys.exit(v.main())", *viewer.arguments)
     ros.until(lambda: count("demonstrations") == 6 and count("obstacles") == 6 and count("ahead"))
     ros.until(lambda: "call start" in screen["status", 0].text and count("arm") > 20)
@@ -130,11 +130,12 @@ def shell(ros):
 def test_only_stop_reaches_an_arm_that_may_be_real(ros, shell, viewed, controlled):
     from std_srvs.srv import Trigger
 
+    from pnpf_ros.ros.control.desk import HOLD, RELEASE
     from pnpf_ros.ros.viewing.controls import BUTTONS, Controls
     from pnpf_ros.viz.live.picture import Drag
 
     calls = []
-    for name in BUTTONS.values():
+    for name in (*BUTTONS.values(), HOLD, RELEASE):
         ros.node.create_service(Trigger, name, lambda _, reply, n=name: calls.append(n) or reply)
     sight = Sight(HOME, shapes.at(0, 0, 0), status={"robot": controlled, "state": "running"})
     controls = Controls(shell, Kinematics(ArmSettings(robot=viewed)), sight)
