@@ -21,7 +21,7 @@ from pnpf_ros.arm.kinematics import pose_distance
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.messages import pose_of
 from pnpf_ros.ros.shell import CHANGES
-from pnpf_ros.ros.sim.buttons import CUT_LINK, FIELDBUS, HANG_UP, LOCAL, PAUSE, PLAY
+from pnpf_ros.ros.sim.buttons import CUT_LINK, FIELDBUS, FREEZE_LINK, HANG_UP, LOCAL, PAUSE, PLAY
 
 LINK = topics.link("rtde")
 ZERO, TURN = [0.0] * 6, [0.0] * 5 + [0.3]
@@ -181,10 +181,11 @@ def test_a_paused_program_that_is_not_ours_is_left_alone(ros, cell):
     bridge = cell.start_bridge()
     cell.claim()
     cell.move()
-    bridge.send_signal(signal.SIGSTOP)  # so that its child is still there to make the mistake
-    ros.until(lambda: "program ended by the watchdog" in ros.log, "the end of our script")
+    cell.switch(FREEZE_LINK, True)  # so the child, which waits for its script to end, misses that
+    ros.until(lambda: "program ended" in ros.log, "the end of our script")
     cell.pause_another_program()
-    bridge.send_signal(signal.SIGCONT)
+    ros.spin(0.5)
+    cell.switch(FREEZE_LINK, False)
     cell.until_problem("another program")
     bridge.terminate()
     ros.until(lambda: bridge.poll() is not None, "the bridge to end")
