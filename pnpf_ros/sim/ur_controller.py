@@ -83,7 +83,7 @@ class UrController:
             self._note(f"program ended by {cause}")
         self._arm.program_running = self._arm.freedrive = self._arm.paused = False
         self._arm.command(STILL)
-        self._answer, self._patience = 0, math.inf
+        self._answer, self._patience = _READY, math.inf
 
     def hang_up(self) -> None:
         """Close the connection of the client that commands, and no other."""
