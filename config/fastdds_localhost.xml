@@ -5,6 +5,8 @@
     <transport_descriptor>
       <transport_id>loopback</transport_id>
       <type>UDPv4</type>
+      <!-- Holds a burst of 1,000 obstacle messages, where net.core.rmem_max allows as much. -->
+      <receiveBufferSize>4194304</receiveBufferSize>
       <maxInitialPeersRange>32</maxInitialPeersRange>
       <interfaceWhiteList>
         <address>127.0.0.1</address>

@@ -5,6 +5,8 @@
     <transport_descriptor>
       <transport_id>udp</transport_id>
       <type>UDPv4</type>
+      <!-- Holds a burst of 1,000 obstacle messages, where net.core.rmem_max allows as much. -->
+      <receiveBufferSize>4194304</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="network" is_default_profile="true">

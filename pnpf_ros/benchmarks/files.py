@@ -25,7 +25,7 @@ ROSBAGS = (
     "r.messages(r.topics['/joint_states'].connections)]",
 )
 REPORT = (
-    "from pnpf_ros import load\nfrom pnpf_ros.report import findings as f, page",
+    "from pnpf_ros import load\nfrom pnpf_ros.viz.report import findings as f, page",
     "model = load(path); settings = f.ArmSettings(), f.SceneSettings(), f.LimitSettings()\n"
     "page.write_report(pathlib.Path('report.html'), '', model, f.examine(model, *settings))",
 )

@@ -42,7 +42,8 @@ def plan(task: Task, frame: Vector, near: Vector, workspace: Vector | None = Non
     for seed in (near, *seeds(task, frame)):
         try:
             traced = trace(task, frame, seed, orientation, workspace)
-            if task.in_joints or (np.sign(kinematics.posture(traced.joints[0])) == signs).all():
+            # An arm that stands on a singularity, as the driver's mock does, may take either side.
+            if task.in_joints or (signs * kinematics.posture(traced.joints[0]) >= 0).all():
                 return _wind(task, traced, near)
         except ReachError as error:
             errors.append(error)

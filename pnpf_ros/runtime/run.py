@@ -239,11 +239,8 @@ class Run:
     def _move(self, dt: float) -> None:
         arm, seen, state = self._arm(), self.inputs.last, self._status.state
         scaling = min(1.0, 0.01 * seen.speed_scaling)
-        if self._follow.lost(arm.joints, self._limiter.command, scaling, dt):
-            self._halt(
-                "the arm has not followed its commands for 1 s: is something holding it, or is "
-                "another controller active?"
-            )
+        if fault := self._follow.lost(arm.joints, self._limiter.command, scaling, dt):
+            self._halt(fault)
             return
         wanted, arrived, barrier = STILL, False, ""
         if state not in _ACTIVE or scaling == 0.0:

@@ -33,7 +33,7 @@ def test_with_the_driver_a_pause_is_a_latched_fault_and_refuses_start():
 def test_frozen_joints_under_fresh_stamps_stop_an_arm_that_still_obeys(seconds, rate):
     loop = under_way("wiping", seconds=seconds, arm=DRIVER, rate=rate)
     began, joints = loop.now, loop.arm.measure()[0]
-    assert stopped(loop.until(stopped, 0.5, joints=joints))
+    assert loop.until(stopped, 0.5, joints=joints).status.reason == FROZEN
     assert loop.now - began < (0.11 + 2 * loop.period if seconds == 1.0 else 0.3)
     while abs(loop.arm.velocities).max() > 0.005:
         loop.tick(joints=joints)
@@ -76,7 +76,7 @@ def test_the_two_ways_of_losing_the_arm_are_told_apart():
     assert next(filter(None, verdicts(lambda t: 0.1, 1e3, 0.0, 1e-12, 0.02))) == NOT_FOLLOWING
 
 
-@pytest.mark.parametrize("name", ["pouring"])
+@pytest.mark.parametrize("name", ["knotting", "pouring"])
 def test_mock_hardware_does_the_task_from_where_the_driver_puts_it(name):
     loop = on_hardware(name, arm=DRIVER, lag=0.0)
     loop.observe = lambda real=loop.observe: real()._replace(joints=tuple(loop.arm.joints), **MOCK)

@@ -4,11 +4,12 @@ import math
 import sys
 import time
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped, Twist
 from std_msgs.msg import Bool, Float64, String
-from visualization_msgs.msg import Marker, MarkerArray
+from visualization_msgs.msg import MarkerArray
 
 from pnpf_ros.arm.kinematics import Kinematics
 from pnpf_ros.arm.settings import ArmSettings
@@ -17,7 +18,9 @@ from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.backends.bridge import Bridge
 from pnpf_ros.ros.messages import pose_in_base, pose_stamped
-from pnpf_ros.ros.perception.scene import Obstacles, apply_markers, markers_of
+from pnpf_ros.ros.perception.feed import Feed
+from pnpf_ros.ros.perception.markers import Obstacles, serialized
+from pnpf_ros.ros.perception.scene import apply_markers
 from pnpf_ros.ros.settings import SimulatorSettings
 from pnpf_ros.ros.shell import LATCHED, RELIABLE, serve, take
 from pnpf_ros.ros.sim.switch import add_switch
@@ -27,6 +30,7 @@ from pnpf_ros.sim.placement import cubes_on, set_up
 from pnpf_ros.skill.model import load
 
 DISTURB_PERIOD = 0.015  # s between reading the disturbances, which is too dear for 500 Hz
+MOVES = 50  # messages about obstacles that are read at a time, so that no burst holds up the arm
 MAX_PUSH = 2.0  # m: more than any arm's reach
 
 
@@ -49,11 +53,11 @@ class Simulator(Bridge):
             (Twist, topics.SIM_PUSH, self._on_push),
             (PoseStamped, topics.SIM_GUIDE, lambda m: self.arm.guide(pose_in_base(m, self.prefix))),
             (PoseStamped, topics.SIM_MOVE_BOARD, self._on_board),
-            (MarkerArray, topics.SIM_MOVE_OBSTACLES, self._on_obstacles),
             (Float64, topics.SIM_SPEED_SLIDER, self._on_slider),
             (String, topics.SIM_MODEL, self._on_model),
         ]
         self._handlers = [(self.inbox(kind, topic, RELIABLE), on) for kind, topic, on in handlers]
+        self._moves = Feed(self, MarkerArray, topics.SIM_MOVE_OBSTACLES)
         add_switch(self, topics.SIM_PROTECTIVE_STOP, self.protective_stop)
         kinematics = Kinematics(arm)
         self._board, joints = set_up(
@@ -83,6 +87,7 @@ class Simulator(Bridge):
         self.arm.safety_mode = PROTECTIVE_STOP if on else NORMAL
 
     def _disturb(self) -> None:
+        self._move_obstacles()
         for inbox, handle in self._handlers:
             for message in take(inbox):
                 try:
@@ -108,9 +113,15 @@ class Simulator(Bridge):
                 self._obstacles[key] = cube
         self._show_scene()
 
-    def _on_obstacles(self, message: MarkerArray) -> None:
-        self._obstacles = apply_markers(self._obstacles, message, self.prefix)
-        self._show_scene()
+    def _move_obstacles(self) -> None:
+        before, topic = self._obstacles, topics.SIM_MOVE_OBSTACLES
+        for arrival in islice(self._moves, MOVES):
+            try:
+                self._obstacles = apply_markers(self._obstacles, arrival.data, self.prefix)
+            except PnpfError as error:
+                self.get_logger().error(f"ignored a message on {topic}: {error}")
+        if self._obstacles is not before:
+            self._show_scene()
 
     def _on_model(self, message: String) -> None:
         """Set the scene for the new task, unless it lies on the board as the last one did."""
@@ -126,8 +137,7 @@ class Simulator(Bridge):
     def _show_scene(self) -> None:
         stamp = self.get_clock().now().to_msg()
         self._frames.publish(pose_stamped(self._board, self._base, stamp))
-        markers = markers_of(self._obstacles, self._base, stamp).markers
-        self._markers.publish(MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers]))
+        self._markers.publish(serialized(self._obstacles, self._base, stamp, clear=""))
 
 
 def main() -> int:

@@ -19,7 +19,7 @@ from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.rotations import IDENTITY_POSE, compose, invert
 from pnpf_ros.recordings.takes import COLUMNS, Takes
 from pnpf_ros.ros import topics
-from pnpf_ros.ros.backends.bridge import GUIDING
+from pnpf_ros.ros.backends.bridge import GUIDING, GUIDING_ENDED
 from pnpf_ros.ros.messages import joints_of, pose_in_base, seconds
 from pnpf_ros.ros.perception.scene import SceneInput
 from pnpf_ros.ros.settings import DataSettings, GuideSettings
@@ -144,7 +144,7 @@ class Recorder(Shell):
             for message in take(inbox):
                 text = SAFETY_STOPS.get(message.data, "") if name == "safety" else message.data
                 self._heard[name] = text
-                if name == "safety" and text:
+                if (name == "safety" and text) or text == GUIDING_ENDED:
                     self._guiding = False  # the arm must not go limp unasked when it is cleared
         self._read_joints(now)
         if self._freedrive:
@@ -208,7 +208,7 @@ class Recorder(Shell):
         if self._heard["safety"]:
             return f"the arm is in {self._heard['safety']}"
         if self._freedrive and not self._guiding:
-            return "hand-guiding ended with a safety stop; start turns it on again"
+            return "hand-guiding ended with a pause or a stop; start turns it on again"
         if self._freedrive and arm != GUIDING and self._kinematics.arm.robot != "sim":
             return arm or "hand-guiding has not begun"
         if self._needs_frame and not self._scene.frame:

@@ -234,3 +234,12 @@ def test_a_thousand_moving_obstacles_do_not_stop_the_controller(ros):
         sender.publish(scenes[step % len(scenes)])
         ros.spin(0.05)
     assert ros.until_state("running", timeout=2)["obstacles"] == str(MAX_OBSTACLES)
+
+
+def test_the_simulator_takes_a_burst_of_obstacles(ros):
+    ros.launch("wiping", cycles=0)
+    sender = ros.node.create_publisher(MarkerArray, topics.SIM_MOVE_OBSTACLES, QOS["latched"])
+    ros.until_state("running")
+    for number in range(100):
+        sender.publish(add(number))
+    ros.until(lambda: ros.status["obstacles"] == "100")

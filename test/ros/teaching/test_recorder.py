@@ -24,7 +24,7 @@ from pnpf_ros.ros import topics
 from pnpf_ros.ros.launch.launcher import end
 from pnpf_ros.ros.messages import joint_state, pose_stamped
 from pnpf_ros.ros.shell import CHANGES
-from pnpf_ros.ros.sim.buttons import PLAY
+from pnpf_ros.ros.sim.buttons import PAUSE, PLAY
 
 
 class Teacher(Truth):
@@ -136,6 +136,12 @@ def test_a_back_end_is_guided_and_recorded_in_joints_and_task_frame(ros, tmp_pat
     assert poses.frame == "task" and len(poses.times) > 10
     assert max(pose_distance(poses.states[-1], compose(invert(frame), teacher.tool))) < 0.002
     assert max(pose_distance(Kinematics().pose(joints.states[-1]), teacher.tool)) < 0.002
+    teacher.switch(PAUSE, True)
+    teacher.until("hand-guiding ended")
+    teacher.switch(PAUSE, False)
+    teacher.assert_arm_is_held()
+    assert "on again" in teacher.ask(topics.RECORD_START, success=False)
+    teacher.lift(0.02)
     end([nodes["recorder"]])
     teacher.assert_arm_is_held()
 
