@@ -5,7 +5,8 @@
     <transport_descriptor>
       <transport_id>udp</transport_id>
       <type>UDPv4</type>
-      <!-- Holds a burst of 1,000 obstacle messages, where net.core.rmem_max allows as much. -->
+      <!-- Holds a burst of 1,000 obstacle messages, where net.core.rmem_max allows as much. Also
+           that of discovery, whose dropped part would come only 1 s later. -->
       <receiveBufferSize>4194304</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
