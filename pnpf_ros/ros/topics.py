@@ -54,8 +54,8 @@ class Link(NamedTuple):
     tcp_pose: str  # PoseStamped in base
     freedrive: str  # Bool, a keep-alive
     problem: str  # String, latched: why the back end cannot move the arm, or empty
-    requests: str  # Float64MultiArray from the controller to the guard: see `runtime.guard`
-    heartbeat: str  # Float64MultiArray from the guard to the controller
+    requests: str  # String of JSON from the controller to the guard: see `runtime.guard`
+    heartbeat: str  # String of JSON from the guard to the controller
 
 
 # The topics that a robot has of its own, and that no bridge therefore relays.

@@ -38,9 +38,8 @@ def play(ros, bag, prelude=""):
     senders = {
         topic: ros.node.create_publisher(kind, topic, LATCHED if qos is CHANGES else RELIABLE)
         for topic, kind, qos in recorded("sim")
-        if topic in inputs - {LINK.heartbeat}
+        if topic in inputs
     }
-    senders[LINK.heartbeat] = ros.node.create_publisher(String, LINK.heartbeat, RELIABLE)
     clock = ros.node.create_publisher(Clock, "/clock", RELIABLE)
     phases = ros.listen(Float64, topics.PHASE, RELIABLE)
     requests = ros.listen(String, LINK.requests)
@@ -105,6 +104,7 @@ def test_a_live_launch_replays_exactly_up_to_the_controllers_death(ros, tmp_path
     assert len(list(tmp_path.glob("bag/model_*.npz"))) == 2
     with open_bag([tmp_path / "bag"]) as bag:
         assert {LINK.joint_states, LINK.commands, topics.SIM_OBSTACLES} < set(bag.types)
+        assert {LINK.requests, LINK.heartbeat} < set(bag.types)
 
 
 def test_a_bag_is_never_written_over(ros, tmp_path):
