@@ -9,8 +9,6 @@ import numpy as np
 
 from pnpf_ros.core.errors import require
 from pnpf_ros.policy.rollout import Rollout
-from pnpf_ros.skill.field import FieldWeights, Heads, forward, head_signs
-from pnpf_ros.skill.model import Model
 
 CONDOR_STEPS, CONDOR_BATCH, TIMED_STEPS = 41_000, 250, 300
 CONDOR_LAYERS = (14, *[300] * 7, 7)  # 0.55 M parameters
@@ -30,26 +28,6 @@ def cartesian_dmp(path: Rollout) -> Callable[[int], object]:
     def step(_tick: int) -> None:
         nonlocal state
         state = dmp.step(*state)
-
-    return step
-
-
-def autograd_field(model: Model, path: Rollout) -> Callable[[int], object]:
-    """Our own fields at each tick of `path`, with their gradient from torch autograd."""
-    torch = require("torch", "train")
-    heads = Heads(*torch.tensor(head_signs(model.nominal_units, model.bias.shape[1])))
-    tables = [torch.from_numpy(part) for part in (model.inner, model.bias, model.slope)]
-    cells = np.searchsorted(model.arcs[1:-1], (1 - path.phases) * model.arcs[-1]).tolist()
-    deviations = (model.geometry.points(path.states) - model.points[cells]).astype(np.float32)
-
-    def skip_closed_form(a: Any, b: Any) -> Any:
-        return a @ b if len(a) == deviations.shape[1] else 0.0
-
-    def step(tick: int) -> object:
-        x = torch.from_numpy(deviations[tick]).requires_grad_()
-        weights = FieldWeights(*(table[cells[tick]] for table in tables))
-        nominal, _, outside, _ = forward(weights, heads, x, skip_closed_form, torch.dot)
-        return torch.autograd.grad(nominal + (model.scale**2 + 2 * outside).sqrt(), x)[0].numpy()
 
     return step
 

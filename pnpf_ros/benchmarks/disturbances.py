@@ -8,7 +8,6 @@ import numpy as np
 
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import require
-from pnpf_ros.core.ops import ONE
 from pnpf_ros.policy.policy import Policy
 from pnpf_ros.policy.rollout import rollout
 from pnpf_ros.sim.tasks import turns_wound
@@ -127,6 +126,6 @@ def drag_back(knotting: Model, stride: int, aside: float = 0.0) -> tuple[float, 
     error = abs(command.phase - calm.phases[forth:back:-stride][-1])
     states = [dragged[-1]]
     while not command.done and len(states) < 2 * len(calm.states):
-        states.append(np.array(knotting.geometry.advance(states[-1], command.velocity, DT, ONE)))
+        states.append(np.array(knotting.geometry.advance(states[-1], command.velocity, DT)))
         command = policy.step(states[-1], DT)
     return error, turns_wound(np.array(states)), command.done

@@ -8,7 +8,7 @@ from scipy.ndimage import label
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.obstacles import Column, Obstacle, Sphere
 from pnpf_ros.policy.rollout import Rollout, rollout
-from pnpf_ros.policy.track import TRUE_PAUSE
+from pnpf_ros.skill.events import TRUE_PAUSE
 from pnpf_ros.skill.model import Model
 from pnpf_ros.training.curves import interpolate, unit
 

@@ -1,7 +1,6 @@
 """The speed targets, each beside its baseline in the same run."""
 
 import argparse
-import time
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -11,11 +10,10 @@ from pnpf_ros.benchmarks.tables import count, print_table
 from pnpf_ros.core.assets import asset
 from pnpf_ros.core.errors import require
 from pnpf_ros.policy.policy import Policy
-from pnpf_ros.policy.rollout import Rollout, rollout, rollout_many
+from pnpf_ros.policy.rollout import Rollout, rollout
 from pnpf_ros.skill.model import Model, load
 
 DT = 0.002
-STARTS, LOOPED = 1000, 100
 REPEATS = 9
 
 
@@ -44,7 +42,6 @@ def _rows(args: argparse.Namespace) -> Iterator[list[object]]:
         yield _row(what, (np.median(ticks), np.median(dmp)), "µs", "at most 3")
         yield from node.rows(args.seconds, args.minutes)
     yield from _training_rows()
-    yield _rollout_row(model)
     pair = (("-m", "pnpf_ros", "--help"), ("-c", "import numpy"))
     seconds = np.median(
         [[timing.command(*words) for words in pair] for _ in range(REPEATS)], axis=0
@@ -56,19 +53,11 @@ def _step_rows(model: Model, path: Rollout) -> Iterator[list[object]]:
     policy = Policy(model)
     # With a sensor's noise, which costs the phase update more than a perfect state does.
     states = path.states + np.random.default_rng(0).normal(0, 2e-5, path.states.shape)
-    ours, dmp, autograd = timing.in_turn(
-        [
-            lambda tick: policy.step(states[tick], DT),
-            baselines.cartesian_dmp(path),
-            baselines.autograd_field(model, path),
-        ],
-        len(states) - 1,
-    )
-    for name, share in (("median", 50), ("p99", 99)):
-        pair = np.percentile([ours, dmp], share, axis=1)
-        yield _row(f"`Policy.step` against CartesianDMP, {name}", pair, "µs", "at most 0.5")
-    pair = np.median([ours, autograd], axis=1)
-    yield _row("`Policy.step` against its fields under autograd", pair, "µs", "at most 0.33")
+    steps = [lambda tick: policy.step(states[tick], DT), baselines.cartesian_dmp(path)]
+    seconds = timing.in_turn(steps, len(states) - 1)
+    for name, share, target in (("median", 50, "at most 0.25"), ("p99", 99, "at most 0.5")):
+        pair = np.percentile(seconds, share, axis=1)
+        yield _row(f"`Policy.step` against CartesianDMP, {name}", pair, "µs", target)
 
 
 def _training_rows() -> Iterator[list[object]]:
@@ -77,19 +66,6 @@ def _training_rows() -> Iterator[list[object]]:
     what = "Training on six pose demonstrations, imports included, against CONDOR's schedule"
     yield _row(what, (seconds, baselines.condor_seconds()), "s", "at most 0.033")
     yield ["Its peak memory", f"{memory:.0f} MB", "", "", "under 1 GB"]
-
-
-def _rollout_row(model: Model) -> list[object]:
-    starts = np.tile(model.start, (STARTS, 1))
-    starts[:, :3] += np.random.default_rng(0).normal(0, 0.02, (STARTS, 3))
-    began = time.perf_counter()
-    rollout_many(model, starts)
-    between = time.perf_counter()
-    for start in starts[:LOOPED]:
-        rollout(model, start)
-    loop = (time.perf_counter() - between) * STARTS / LOOPED
-    what = f"Rollouts from {STARTS:,} starts, against a loop (timed on {LOOPED})"
-    return _row(what, (between - began, loop), "s", "at most 0.05")
 
 
 def _row(what: str, seconds: Iterable[float], unit: str, target: str) -> list[object]:

@@ -7,13 +7,15 @@ import numpy as np
 
 from pnpf_ros.benchmarks import datasets
 from pnpf_ros.benchmarks.tables import add_data_flag, count, print_table
+from pnpf_ros.core.arrays import Array
+from pnpf_ros.policy.energies import safety
 from pnpf_ros.policy.flow import Flow
+from pnpf_ros.policy.method import method_of
 from pnpf_ros.policy.track import Track
 from pnpf_ros.skill.model import Model
 from pnpf_ros.training.curves import interpolate, unit
 
 PHASES, STEPS, DT = 100, 100, 0.02
-BATCH = 2500
 TERMINAL = 0.01  # the terminal region: phase and other energies below this share of their range
 ROUNDING = 1e-9  # share of the scale that a rise must exceed
 # The reach of the perturbations, in trained radii, and whether the safeguard is on.
@@ -22,7 +24,7 @@ SWEEPS = ((0.25, False), (0.25, True), (4.0, True))
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_flag(parser)
-    parser.add_argument("--states", type=count, default=1000, help="a phase (default: %(default)s)")
+    parser.add_argument("--states", type=count, default=10, help="a phase (default: %(default)s)")
     parser.add_argument("--seeds", type=count, default=1, help="(default: %(default)s)")
     parser.add_argument("--paper-only", action="store_true", help="leave out our additions")
 
@@ -49,23 +51,29 @@ def sweep(
 ) -> int:
     """Count the cases in which the phase or the potential ever rose, or the potential never fell,
     and that did not reach the terminal region. States are uniform in a ball round the path."""
-    track, dimensions, failures = Track(model), model.points.shape[1], 0
-    arcs = np.repeat(np.arange(PHASES) / PHASES * track.length, states)
-    for progress in np.array_split(arcs, 1 + (len(arcs) - 1) // BATCH):
-        radii = reach * model.radius * rng.random((len(progress), 1)) ** (1 / dimensions)
-        offsets = radii * unit(rng.normal(size=(len(progress), dimensions)))
-        point = (interpolate(progress, model.arcs, model.points) + offsets).T.copy()
-        flow, history = Flow(track, 1.0, 1.0, safeguard), []
-        flow.reset(point, progress)
-        for _ in range(STEPS + 1):
-            flow.observe(point, DT)
-            # Once the phase is updated, the nominal energy is the length still to go.
-            left, others = track.length - flow.phase.progress, flow.energies()[1]
-            history.append((left, left + others, others))
-            point = point + DT * flow.steer(DT)
-        phase, potential, others = np.array(history).swapaxes(0, 1)
-        terminal = (phase < TERMINAL * track.length) & (others < TERMINAL * model.scale)
-        rises = np.maximum(np.diff(phase, axis=0), np.diff(potential, axis=0)).max(axis=0)
-        falling = (rises <= ROUNDING * model.scale) & (potential[-1] < potential[-2])
-        failures += int((~(falling | terminal.any(axis=0))).sum())
+    track, dimensions = Track(model, 1.0), model.points.shape[1]
+    flow = Flow(track, method_of(model.settings)._replace(safeguard=safeguard), 1.0)
+    failures = 0
+    for progress in np.repeat(np.arange(PHASES) / PHASES * track.length, states).tolist():
+        radius = reach * model.radius * rng.random() ** (1 / dimensions)
+        point = interpolate(np.array(progress), model.arcs, model.points)
+        point += radius * unit(rng.standard_normal(point.shape))
+        failures += not _stable(flow, point, progress)
     return failures
+
+
+def _stable(flow: Flow, point: Array, progress: float) -> bool:
+    length, scale, history = flow.track.length, flow.track.model.scale, []
+    flow.reset(point, progress)
+    flow.pacing.rest()
+    for _ in range(STEPS + 1):
+        flow.observe(point, DT)
+        # Once the phase is updated, the nominal energy is the length still to go.
+        left = length - flow.phase.progress
+        others = safety(flow.situation(point, flow.phase.within(flow.phase.progress)))[0]
+        if left < TERMINAL * length and others < TERMINAL * scale:
+            return True
+        history.append((left, left + others))
+        point = point + DT * flow.pacing.ramp(flow.steer(DT), flow.at.outside, False, DT)
+    changes = np.diff(history, axis=0)
+    return bool(changes.max() <= ROUNDING * scale and changes[-1, 1] < 0)

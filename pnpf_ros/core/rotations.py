@@ -1,11 +1,12 @@
-"""Quaternions (xyzw, as in ROS), rotation vectors and poses, on components (see `ops`).
+"""Quaternions (xyzw, as in ROS), rotation vectors and poses, as plain floats.
 
 SciPy's `Rotation` serves off-line code. These exist because a control tick cannot afford its
-overhead, nor a node its import time. For an `(N, 4)` array `q`, pass `q.T` and `MANY`.
+overhead, nor a node its import time. All but `log` and `exp` also take rows of components: `q.T`.
 """
 
+import math
+
 from pnpf_ros.core.arrays import Vector
-from pnpf_ros.core.ops import ONE, Ops
 
 IDENTITY_POSE = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 QUATERNION_TOLERANCE = 0.02  # on the norm: rounding in a file passes, other numbers do not
@@ -30,20 +31,20 @@ def conjugate(q: Vector) -> Vector:
     return (-x, -y, -z, w)
 
 
-def log(q: Vector, ops: Ops = ONE) -> Vector:
+def log(q: Vector) -> Vector:
     """Rotation vector (3,) in radians, the short way round. `q` may have any sign and length."""
     x, y, z, w = q
-    sine = ops.sqrt(x * x + y * y + z * z) + _TINY
-    gain = ops.atan2(sine, abs(w)) / sine * (4.0 * (w >= 0.0) - 2.0)
+    sine = math.hypot(x, y, z) + _TINY
+    gain = math.copysign(2.0, w) * math.atan2(sine, abs(w)) / sine
     return (gain * x, gain * y, gain * z)
 
 
-def exp(r: Vector, ops: Ops = ONE) -> Vector:
+def exp(r: Vector) -> Vector:
     """Unit quaternion (4,) of a rotation vector in radians."""
     x, y, z = r
-    angle = ops.sqrt(x * x + y * y + z * z) + _TINY
-    gain = ops.sin(0.5 * angle) / angle
-    return (gain * x, gain * y, gain * z, ops.cos(0.5 * angle))
+    angle = math.hypot(x, y, z) + _TINY
+    gain = math.sin(0.5 * angle) / angle
+    return (gain * x, gain * y, gain * z, math.cos(0.5 * angle))
 
 
 def rotate(q: Vector, v: Vector) -> Vector:

@@ -5,13 +5,12 @@ lever, so that a turn counts as the distance that the lever's tip travels. Unlik
 rotation vectors (section III-G), these coordinates stay smooth through any number of turns.
 """
 
-from typing import Any
+import math
 
 import numpy as np
 
 from pnpf_ros.core import rotations
 from pnpf_ros.core.arrays import Array, Vector
-from pnpf_ros.core.ops import Ops
 
 
 class FlatSpace:
@@ -25,15 +24,15 @@ class FlatSpace:
         """States `(..., n)` nearest to points `(..., d)`."""
         return points
 
-    def embed(self, state: Vector, near: Vector, ops: Ops) -> Array:
+    def embed(self, state: Vector, near: Vector) -> Array:
         """The point of a state that lies closest to the point `near`."""
         return np.array(state, dtype=float)
 
-    def velocity(self, point: Array, rate: Array, ops: Ops) -> Any:
+    def velocity(self, point: Array, rate: Array) -> Array:
         """The state's velocity while its point moves at `rate`."""
-        return rate
+        return rate.copy()
 
-    def advance(self, state: Vector, velocity: Vector | Array, dt: float, ops: Ops) -> Vector:
+    def advance(self, state: Vector, velocity: Vector | Array, dt: float) -> Vector:
         """The state after `dt` seconds at a constant velocity."""
         return [x + v * dt for x, v in zip(state, velocity, strict=True)]
 
@@ -52,22 +51,22 @@ class PoseSpace(FlatSpace):
         q = points[..., 3:]
         return np.concatenate([points[..., :3], q / np.linalg.norm(q, axis=-1)[..., None]], axis=-1)
 
-    def embed(self, state: Vector, near: Vector, ops: Ops) -> Array:
+    def embed(self, state: Vector, near: Vector) -> Array:
         x, y, z, i, j, k, w = state
-        side = 2.0 * (i * near[3] + j * near[4] + k * near[5] + w * near[6] >= 0.0) - 1.0
-        gain = side * self._size / ops.sqrt(i * i + j * j + k * k + w * w)
+        side = i * near[3] + j * near[4] + k * near[5] + w * near[6]
+        gain = math.copysign(self._size / math.hypot(i, j, k, w), side)
         return np.array((x, y, z, gain * i, gain * j, gain * k, gain * w))
 
-    def velocity(self, point: Array, rate: Array, ops: Ops) -> Vector:
-        _, _, _, i, j, k, w = ops.split(point)
-        x, y, z, *turn = ops.split(rate)
+    def velocity(self, point: Array, rate: Array) -> Array:
+        _, _, _, i, j, k, w = point.tolist()
+        x, y, z, *turn = rate.tolist()
         a, b, c, _ = rotations.multiply(turn, (-i, -j, -k, w))
         gain = 2.0 / (self._size * self._size)
-        return (x, y, z, gain * a, gain * b, gain * c)
+        return np.array((x, y, z, gain * a, gain * b, gain * c))
 
-    def advance(self, state: Vector, velocity: Vector | Array, dt: float, ops: Ops) -> Vector:
+    def advance(self, state: Vector, velocity: Vector | Array, dt: float) -> Vector:
         x, y, z, a, b, c = velocity
-        q = rotations.multiply(rotations.exp((a * dt, b * dt, c * dt), ops), state[3:])
+        q = rotations.multiply(rotations.exp((a * dt, b * dt, c * dt)), state[3:])
         return (state[0] + x * dt, state[1] + y * dt, state[2] + z * dt, *q)
 
 

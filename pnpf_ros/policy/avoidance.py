@@ -1,219 +1,203 @@
-"""Keeping out of obstacles: a repulsive energy, a detour where they cover the path, a barrier.
+"""Keeping out of obstacles: a detour where they cover the path, and a barrier on every command.
 
-A repulsive potential alone neither guarantees clearance nor gets past an obstacle met head on.
+The paper's repulsive energy is here too. Alone it does not get past an obstacle met head on.
 """
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
-from pnpf_ros.core import rotations
-from pnpf_ros.core.arrays import Array, Vector
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.obstacles import Scene
 from pnpf_ros.policy.detour import find_way
 from pnpf_ros.policy.energies import EnergyTerm, Situation
 from pnpf_ros.policy.flow import Flow
-from pnpf_ros.policy.track import Track
+from pnpf_ros.policy.pacing import CALM, SWERVING
+from pnpf_ros.policy.way import Way
+from pnpf_ros.skill.field import Layer
 
 # Lengths are shares of the task's scale.
-MARGIN = 0.025  # the clearance that the repulsion and the detours aim for
+MARGIN = 0.025  # the clearance that a detour aims for; the path itself may keep half of it
 SKIN = 0.002  # the clearance that the barrier holds
-LOOK = 0.06  # how far ahead the path is checked
+LOOK = 0.06  # how far ahead the path is checked, beyond the way that it takes to stop
 REACH = 1.0  # how far from the path a detour may lead
 HORIZON = 6.0  # how much of the path it may leave out
+SPACING = 0.006  # between the points of the path that a detour is planned on
 BRAKE = 0.3  # s; a clearance may shrink no faster than it would vanish in this time
-ARRIVAL = 0.2  # s before a waypoint, from when the arm turns or slows for it
+FORESIGHT = 1.5  # times that, the arm slows of its own accord, before the barrier turns it aside
 RETRY = 0.2  # s between searches for a way while blocked
 SEARCH_RATE, SEARCH_STEPS = 1500, 5  # steps of a search a second, and at least a tick
+SLOWEST = 0.3  # of the task's mean speed: the top speed of a detour from a slow stretch
 DODGE = 2.0  # the arm may get out of the way at this many times its top speed
-
-
-class _Waypoint(NamedTuple):
-    position: Array  # (m,) in the obstacles' frame
-    progress: float
-    leg: float  # length of the straight line that leads to it
+PROJECTIONS = 10  # onto one obstacle's bound after another, before the barrier only slows down
 
 
 class Avoidance:
-    """Steers one `Flow` among obstacles, which stand in the frame of the state.
+    """Steers one `Flow` among obstacles, by `detours` or else by repulsion.
 
     Attributes:
         blocked: Whether the last call found no way on.
+        busy: Whether it has anything to `forget`.
     """
 
-    def __init__(self, flow: Flow) -> None:
-        self._flow, self._paths = flow, Track(flow.track.model)
-        self._scale = flow.track.model.scale
-        self._margin = MARGIN * self._scale
+    def __init__(self, flow: Flow, detours: bool) -> None:
+        self._flow, self._detours, self._scale = flow, detours, flow.track.model.scale
+        self._margin, self._skin = MARGIN * self._scale, SKIN * self._scale
         self._axes = min(3, flow.track.model.points.shape[1])
-        self._frame: Vector | None = None
-        self._origin, self._turn = np.zeros(self._axes), np.eye(self._axes)
         self.scene = Scene(self._axes)
         self.forget()
 
     def forget(self) -> None:
         """Drop the plan, as the arm or the phase was moved."""
-        self.blocked, self._retry = False, 0.0
-        self._way: list[_Waypoint] = []
+        self.blocked = self.busy = False
+        self._retry = 0.0
+        self._way: Way | None = None
         self._search: Iterator[None] | None = None
 
-    def steer(
-        self,
-        point: Array,
-        position: Array,
-        dt: float,
-        frame: Vector | None,
-        terms: list[EnergyTerm],
-    ) -> Array:
-        """The rate of `point`, whose `position` (m,) is given in the obstacles' frame."""
-        flow, scene = self._flow, self.scene
+    def steer(self, point: Array, measured: Array, dt: float, terms: Sequence[EnergyTerm]) -> Array:
+        """(d,) the command for an arm that is at `measured` (d,), and bound for `point`."""
+        flow, scene, pacing = self._flow, self.scene, self._flow.pacing
+        position = measured[: self._axes]
         clearances = scene.clearances(position)
-        nearest = clearances.min(initial=np.inf)
-        horizon = max(BRAKE, 2.0 * dt)
-        closing = horizon * (flow.top_speed + scene.top_speed)
-        if nearest > max(closing, LOOK * self._scale) + self._margin and not self._way:
-            self.forget()
+        nearest, horizon = clearances.min(initial=np.inf), max(BRAKE + flow.lag.seconds, 2.0 * dt)
+        wanted = self._go_round(point, dt) if self._way else None
+        if wanted is None:
             flow.observe(point, dt)
-            return flow.steer(dt, terms)
-        self._place(frame)
-        if self._way and self._outdated(position):
-            self._way = []
-        if not self._way:
-            flow.observe(point, dt)
-            self._look_ahead(position, nearest, dt)
-        if self._way:
-            rate = self._go_round(point, position, dt)
-        elif self.blocked:
-            rate = 0.0 * point
-        else:
-            rate = flow.steer(dt, [*terms, self.repulsion] if nearest < self._margin else terms)
-        closing = horizon * (float(rate.dot(rate)) ** 0.5 + scene.top_speed)
-        if flow.done or nearest - SKIN * self._scale > closing:
-            return rate
-        return self._barrier(rate, position, clearances, horizon)
+            if self._detours:
+                self._look_ahead(point, nearest - flow.lag.size, dt)
+            elif nearest < self._margin:
+                terms = [*terms, self.repulsion]
+            wanted = self._go_round(point, dt) if self._way else None
+        outside = flow.at.outside if wanted is None and not self.blocked else 0.0
+        if wanted is None:
+            wanted = 0.0 * point if self.blocked else flow.steer(dt, terms)
+        near = nearest - self._skin < FORESIGHT * horizon * (flow.top_speed + scene.top_speed)
+        if not near:
+            return pacing.ramp(wanted, outside, self.busy, dt)
+        normals = scene.normals(position)
+        wanted = wanted * self._share(
+            wanted[: self._axes], normals, clearances - 0.5 * self._skin, FORESIGHT * horizon
+        )
+        rate = pacing.ramp(wanted, outside, True, dt)
+        pacing.rate = self._barrier(rate.copy(), normals, clearances, horizon)
+        return pacing.rate
 
     def repulsion(self, at: Situation) -> tuple[float, Array]:
-        """The energy term of the obstacles. Never steeper than the nominal, it cannot stall."""
-        position = self._outward(at.point[: self._axes])
-        clearances = self.scene.clearances(position)
-        # A soft minimum, so that the push does not flip in a gap between two obstacles.
-        blend, nearest = self._margin / 8, clearances.min()
-        shares = np.exp((nearest - clearances) / blend)
-        depth = max(1.0 - (nearest - blend * np.log(shares.sum())) / self._margin, 0.0)
-        # None at a gate, which must be reached even if it is close to an obstacle.
-        phase = self._flow.phase
-        weight = self._flow.pace / self._flow.gain * (phase.progress < phase.gate)
-        root = np.hypot(1.0, depth)
-        gradient = np.zeros_like(at.point)
-        away = shares @ self.scene.normals(position) @ self._turn / shares.sum()
-        gradient[: self._axes] = -weight * depth / root * away
-        return weight * self._margin * (root - 1.0), gradient
+        """The energy term of the obstacles (section III-C), never steeper than the nominal."""
+        flow, axes = self._flow, self._axes
+        position = flow.point_out(at.progress, at.deviation)[:axes]
+        depths = np.maximum(1.0 - self.scene.clearances(position) / self._margin, 0.0)
+        root = math.hypot(1.0, *depths)
+        turn = flow.rate_out(np.eye(len(at.point)), at.place)[:, :axes]
+        return self._margin * (root - 1.0), -turn @ (depths @ self.scene.normals(position)) / root
 
-    def _place(self, frame: Vector | None) -> None:
-        if frame != self._frame:
-            pose, self._frame = frame or rotations.IDENTITY_POSE, frame
-            self._origin = np.array(pose[:3])
-            self._turn = np.array(rotations.rotate(pose[3:], list(np.eye(3))))
-
-    def _outward(self, positions: Array) -> Array:
-        return positions @ self._turn.T + self._origin
-
-    def _centre(self, progress: float) -> Array:
-        phase = self._flow.phase
-        return self._flow.track.locate(phase.before_end(progress), phase.lane)[0]
-
-    def _look_ahead(self, position: Array, nearest: float, dt: float) -> None:
-        """Plan a detour if the way to the path just ahead is not clear."""
-        phase, look = self._flow.phase, LOOK * self._scale
-        ahead = phase.before_gate(phase.progress + look) - phase.progress
-        clear = nearest > look + min(self._flow.at.distance, look) + 0.5 * self._margin
+    def _look_ahead(self, point: Array, nearest: float, dt: float) -> None:
+        """Plan a detour if the arm's own way on is not clear."""
+        flow, at = self._flow, self._flow.at
+        pace = flow.pacing.at(at.place, math.inf)
+        look = LOOK * self._scale + pace * (BRAKE + pace / self._acceleration / 2)
+        ahead = flow.phase.within(at.progress + look)
+        clear = nearest > look + at.distance + self._margin
         if not clear:
-            target = self._outward(self._centre(phase.progress + ahead)[: self._axes])
+            position = point[: self._axes]
+            kept = 0.0 if flow.homing() else at.deviation - at.outward
+            target = flow.point_out(ahead, kept)[: self._axes]
             passing = self.scene.passing(position, target).min()
-            there = np.linalg.norm(target - position) < 0.25 * self._margin
+            # What lies close to the goal or the arm is not in the way, unless it is passed closer.
+            there = math.dist(target, position) < 0.25 * self._margin
             clear = passing > (0.0 if there else 0.5 * self._margin)
         self._retry -= dt
         if clear:
             self.forget()
         elif self._retry <= 0:
-            self._search = self._search or self._plan(position, ahead)
+            self._search, self.busy = self._search or self._plan(point, ahead), True
             steps = max(SEARCH_STEPS, round(SEARCH_RATE * dt))
             if len(list(islice(self._search, steps))) < steps:
                 self._search, self.blocked = None, not self._way
                 self._retry = RETRY * self.blocked
 
-    def _plan(self, position: Array, ahead: float) -> Iterator[None]:
-        phase, scene = self._flow.phase, copy.copy(self.scene)
-        # A pause is part of the task, like the goal: it is waited for, never left out.
-        end = phase.before_end(min(phase.next_pause(), phase.progress + HORIZON * self._scale))
-        count = 2 + int((end - phase.progress) / (0.25 * self._margin))
-        arcs = np.linspace(min(phase.progress, end), end, count)
-        path = self._outward(self._paths.locate(arcs, phase.lane)[0][: self._axes].T)
-        first = int(np.searchsorted(arcs, phase.progress + ahead))
-        found = yield from find_way(scene, position, path, first, self._margin, REACH * self._scale)
-        if found:
-            waypoints, last = found
-            legs = np.linalg.norm(np.diff(np.vstack([position, waypoints]), axis=0), axis=1)
-            shares = legs.cumsum() / (legs.sum() + 1e-300)
-            progress = arcs[0] + shares * (arcs[last] - arcs[0])
-            self._way = list(map(_Waypoint, waypoints, progress.tolist(), legs.tolist()))
-            self._planned_for = (scene, path[last], arcs[last])
-            self._leg_start = phase.progress
+    @property
+    def _acceleration(self) -> float:
+        """What a detour is planned with. As much again is left for steering."""
+        return 0.5 * SWERVING / CALM * self._flow.pacing.acceleration
 
-    def _outdated(self, position: Array) -> bool:
-        """Whether the obstacles, the task's frame or the arm have moved off the plan."""
-        scene, end, progress = self._planned_for
-        shift = math.dist(self._outward(self._centre(progress)[: self._axes]), end)
-        waypoint = self._way[0]
-        return bool(
-            max(self.scene.drift_from(scene), shift) > 0.5 * self._margin
-            or np.linalg.norm(waypoint.position - position) > waypoint.leg + 4 * self._margin
-            or self.scene.passing(position, waypoint.position).min()
-            < min(0.0, self.scene.clearances(position).min() - SKIN * self._scale)
+    def _plan(self, point: Array, ahead: float) -> Iterator[None]:
+        flow, track, axes, scene = self._flow, self._flow.track, self._axes, copy.copy(self.scene)
+        begin = flow.phase.within(flow.phase.progress)
+        end = min(track.essential(begin), begin + HORIZON * self._scale)
+        arcs = np.linspace(begin, end, 2 + int((end - begin) / (SPACING * self._scale)))
+        points = []
+        for progress in arcs.tolist():
+            points.append(flow.point_out(progress))
+            if len(points) % 100 == 0:
+                yield
+        path = np.array(points)
+
+        def walls(indices: Array) -> Layer:
+            """As seen from the scene."""
+            places, model = [track.place(s) for s in arcs[indices].tolist()], track.model
+            units, cells = slice(model.nominal_units, None), [cell for cell, _ in places]
+            inner = [flow.rate_out(model.inner[p[0]].T, p)[units, :axes].T for p in places]
+            return Layer(np.array(inner), flow.lane.biases[cells][:, None, units])
+
+        first, reach = int(arcs.searchsorted(ahead)), REACH * self._scale
+        found = yield from find_way(
+            scene, point[:axes], path[:, :axes], walls, first, self._margin, reach
         )
+        if not found:
+            return
+        positions, last, clearance = found
+        # The way runs on along the path for a little, so that it joins it smoothly.
+        event = track.stretch(arcs[last])[1].place
+        tail = np.flatnonzero((arcs > arcs[last]) & (arcs < min(event, arcs[last] + 2 * clearance)))
+        tail = tail[
+            np.logical_and.accumulate((scene.clearances(path[tail, :axes]) > clearance).all(axis=1))
+        ]
+        legs = np.linalg.norm(np.diff(np.vstack([point[:axes], positions]), axis=0), axis=1)
+        shares = np.append(0.0, legs.cumsum() / (legs.sum() + 1e-300))
+        progresses = np.append(begin + shares * (arcs[last] - begin), arcs[tail])
+        corners = np.array([flow.point_out(progress) for progress in progresses.tolist()])
+        corners[0], corners[1 : len(shares), :axes] = point, positions
+        self._way = Way(corners, progresses, clearance)
+        pacing, left = flow.pacing, progresses[-1]
+        top = max(pacing.at(track.place(begin), math.inf), pacing.at(track.place(left), math.inf))
+        final = pacing.at(track.place(left), event - left)
+        self._way.plan_speeds(max(top, SLOWEST * pacing.gain), final, self._acceleration)
+        self._planned_for = scene, left, corners[-1]
 
-    def _go_round(self, point: Array, position: Array, dt: float) -> Array:
-        """Head for the next waypoint. The phase and the other coordinates keep in step."""
-        flow, waypoint = self._flow, self._way[0]
-        line = self._centre(waypoint.progress) - point
-        line[: self._axes] = (waypoint.position - position) @ self._turn
-        left, length = float(np.linalg.norm(line[: self._axes])), float(np.linalg.norm(line))
-        share = min(left / (waypoint.leg + 1e-300), 1.0)
-        progress = waypoint.progress + share * (self._leg_start - waypoint.progress)
-        pace = max(flow.phase.cell.pace * flow.speed, 0.3 * flow.gain)
-        # The wider the turn-in, the less an arm with lag overshoots; it slows for a narrow one.
-        reach, after = self._margin + ARRIVAL * pace, self._way[1:2]
-        pace = min(pace, max(length / ARRIVAL, 0.2 * pace))
-        if left < (0.2 if after else 0.5) * self._margin or (
-            after
-            and left < reach
-            and self.scene.passing(position, after[0].position).min() > 0.5 * self._margin
-        ):
-            self._leg_start = progress = self._way.pop(0).progress
-        flow.phase.reset(point, max(progress, flow.phase.progress), flow.phase.lane)
-        return line * min(pace / (length + 1e-300), 1.0 / dt)
-
-    def _barrier(self, rate: Array, position: Array, clearances: Array, horizon: float) -> Array:
-        """Change the rate as little as will keep every clearance above the skin."""
-        scene = self.scene
-        normals = scene.normals(position)
-        approach = np.maximum((normals * scene.velocities).sum(axis=1) + scene.growths, 0.0)
-        least = approach - (clearances - SKIN * self._scale) / horizon
-        velocity = self._turn @ rate[: self._axes]
-        for _ in range(10):
-            shortfalls = least - normals @ velocity
-            if shortfalls.max(initial=0.0) <= 0:
-                break
-            velocity = velocity + shortfalls.max() * normals[shortfalls.argmax()]
-        # Wedged between several, the projections may not settle. Slowing down always does.
-        towards = np.maximum(-normals @ velocity, 1e-9 * self._flow.gain)
-        allowed = np.maximum(clearances, 0.0) / horizon + 1e-9 * self._flow.gain
-        fastest = DODGE * self._flow.top_speed / (float(np.linalg.norm(velocity)) + 1e-300)
-        rate[: self._axes] = (
-            velocity @ self._turn * (allowed / towards).min(initial=min(1, fastest))
-        )
+    def _go_round(self, point: Array, dt: float) -> Array | None:
+        """The rate along the detour, which the phase keeps step with. None once it is over."""
+        flow, way, (scene, progress, end) = self._flow, self._way, self._planned_for
+        assert way
+        rate = way.steer(point, flow.response(dt), dt)
+        flow.phase.move_to(max(way.progress, flow.phase.progress))
+        flow.at = flow.situation(point, flow.phase.guess)
+        moved = max(self.scene.drift_from(scene), math.dist(flow.point_out(progress), end))
+        if rate is None or moved > 0.5 * self._margin or way.astray > 2 * self._margin:
+            self.forget()
+            return None
         return rate
+
+    def _barrier(self, rate: Array, normals: Array, clearances: Array, horizon: float) -> Array:
+        """Change the rate as little as will keep every clearance above the skin."""
+        scene, velocity = self.scene, rate[: self._axes]
+        approach = np.maximum((normals * scene.velocities).sum(axis=1) + scene.growths, 0.0)
+        least = approach - (clearances - self._skin) / horizon
+        for _ in range(PROJECTIONS):
+            shortfalls = least - normals @ velocity
+            if shortfalls.max() <= 0:
+                break
+            velocity += shortfalls.max() * normals[shortfalls.argmax()]
+        # Wedged between several, the projections may not settle. Slowing down always does.
+        fastest = DODGE * self._flow.top_speed / (float(np.linalg.norm(velocity)) + 1e-300)
+        velocity *= min(fastest, self._share(velocity, normals, clearances, horizon))
+        return rate
+
+    def _share(self, velocity: Array, normals: Array, gaps: Array, horizon: float) -> float:
+        """How much of `velocity` (m,) closes none of the `gaps` (n,) within `horizon` seconds."""
+        tiny = 1e-9 * self._flow.pacing.gain
+        towards = np.maximum(-normals @ velocity, tiny)
+        return float(((np.maximum(gaps, 0.0) / horizon + tiny) / towards).min(initial=1.0))

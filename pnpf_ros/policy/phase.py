@@ -1,162 +1,152 @@
-"""The closed-loop phase (equations 3 and 5), kept as progress: the length of path travelled.
-
-The nominal field says where along the path the state is. Three rules keep that estimate honest:
-
-- Progress follows motion along the path, but not a single jump. After a jump the arm comes back
-  to where it was, so no stretch is skipped or repeated.
-- Corners and pauses are *gates*. Progress waits at each until the arm is there, so the two legs
-  of a cusp are never confused.
-- When the arm is pulled away, progress moves to a nearby part of the path if that fits much
-  better. This is how it follows a drag back round a corner.
-"""
+"""The closed-loop phase, kept as *progress*: the length of path travelled, s₀ - s in the paper."""
 
 import math
+from collections.abc import Callable
+from enum import Enum, auto
 
 from pnpf_ros.core.arrays import Array
-from pnpf_ros.core.ops import Number
 from pnpf_ros.policy.energies import Situation
-from pnpf_ros.policy.track import Lane, Track
+from pnpf_ros.policy.track import Track
+from pnpf_ros.skill.events import Arrival
 
 # Lengths are shares of the task's scale.
-JUMP = 0.03  # an uncommanded move of this length within one tick
-NEAR = 0.02  # a gate opens for an arm this close, beyond the demonstrations' spread
-ARRIVED = 0.0003  # progress this close to a gate is at it
-PULLED = 0.015  # the path is searched each time the arm is pulled this much further away
-CATCH_UP = 3.0  # progress may move this many times as fast as the arm,
-ASTRAY = 0.08  # but forwards half that when the arm is this far outside the safe set
+ARRIVED = 0.0003  # progress this close to an event is at it
+THERE = 0.02  # an arm this close to the region at an event is there
 UNDONE = 0.1  # taken back this far before a pause, the arm makes all of it again
-BETTER = 0.7  # another part of the path must be this much nearer
-SEARCH = (-0.5, -0.75, -1.0, -1.4, -2.0, 0.5, 1.0, 1.5)  # along the path, in deviations
+JUMP = 0.03  # an uncommanded move of this length within one tick is a jump
+OVERSHOOT = 1.5  # an arm may make this many times the commanded way in a tick
+RETURNED = 0.003  # after one, the arm is back when it is this close to the region
+PULLED = 0.015  # the path is searched each time the arm is pulled this much further out
+CATCH_UP = 3.0  # progress moves at most this many times as fast as the arm, as inside a bend
+WAIT_UP = 0.3  # and only this share as fast, while it is ahead of the arm
+BETTER = 0.7  # another part of the path must be at most this share of the distance away
+SEARCH = (-0.5, -0.75, -1.0, -1.4, -2.0, 0.5, 1.0, 1.5)  # where to look, in those distances
+
+
+class Mode(Enum):
+    """What the phase is doing."""
+
+    FOLLOWING = auto()  # it moves with the arm
+    RETURNING = auto()  # it stands, while the arm comes back from a jump
+    WAITING = auto()  # it stands at an event
+    DONE = auto()
+
+
+FOLLOWING, RETURNING, WAITING, DONE = Mode
 
 
 class Phase:
-    """The progress of one state or a batch, in components.
+    """Equations 3 and 5: the phase is the nominal energy at the state. It waits at each event.
 
     Attributes:
-        progress: Length travelled, from 0 to `total`.
-        floor, gate: The stops before and after it. They are equal while it waits at the gate.
-        wait: Seconds left of the pause at the gate; below zero, the time since it ended.
-        forward: Whether the last move went on along the path.
-        lane: The path that this motion's start chose.
+        progress: From 0 to the track's total.
+        event: The next one, which ends the present stretch.
+        guess: The progress at which to read the nominal energy for the next `update`.
     """
 
-    def __init__(self, track: Track, cycles: float) -> None:
-        self._track, self._ops, self._scale = track, track.ops, track.model.scale
-        self._cycles, self._jump, self._radius = cycles, JUMP * self._scale, track.model.radius
-        self._tiny = 1e-7 * track.length
-        self._checked = not track.model.settings.paper_only
-        self.total = cycles * track.length
-        self._last = self.total - self._tiny
-
-    def reset(self, point: Array, progress: Number, lane: Lane) -> None:
-        self.lane = lane
+    def __init__(self, track: Track, progress: float) -> None:
+        self._track, self._scale, self._waited = track, track.model.scale, 0.0
+        self._begin, self.event = track.stretch(progress)
         self.move_to(progress)
-        centre, _, self.cell = self._track.locate(self.before_gate(progress), lane)
-        self._point, self._sudden = point, False
-        self._calm = self._ops.sqrt(self._ops.dot(point - centre, point - centre))
 
-    @property
-    def value(self) -> Number:
-        """The phase now, which is exactly 0 at the end."""
-        return self.of(self.progress) * (self.progress < self.total)
+    def within(self, progress: float) -> float:
+        """`progress`, held just short of the event, so that look-ups stay on this stretch."""
+        return min(progress, self.event.place - self._track.hair)
 
-    def of(self, progress: Number) -> Number:
-        """The phase: from `cycles` to 0, or from 1 to 0 in each lap of an endless run."""
-        laps = progress / self._track.length
-        return 1.0 - laps % 1.0 if self._cycles == math.inf else self._cycles - laps
+    def update(self, at: Situation, expected: float, obeyed: Callable[[Array], bool]) -> bool:
+        """Take in the next situation, to which the arm was `expected` to move at most this far.
 
-    def before_gate(self, progress: Number) -> Number:
-        """`progress`, held just short of the gate, so that look-ups stay on this side of it."""
-        return self._ops.min(progress, self.gate - self._tiny)
+        `obeyed` says whether a move (d,) was as commanded. Returns whether it is time to `search`.
+        """
+        if self.mode is FOLLOWING:
+            self._follow(at.estimate)
+        self.guess = self.within(self.progress)
+        return False
 
-    def before_end(self, progress: Number) -> Number:
-        """`progress`, held just short of the task's end."""
-        return self._ops.min(progress, self._last)
+    def revise(self, first: Situation, second: Situation) -> bool:
+        """Take in a second look at the same point, from the new progress. Returns if that moved."""
+        return False
 
-    def next_pause(self) -> Number:
-        """The progress just short of the next pause, which may be the present one."""
-        return self._track.stretch(self.before_gate(self.progress), True)[1] - self._tiny
+    def wait(self, at: Situation, pending: float, seconds: float) -> None:
+        """Let `seconds` pass at the event, for an arm that is `pending` short of `at`."""
+        miss = math.hypot(at.outside, at.level - self.progress) + pending
+        there = miss < THERE * self._scale
+        self._waited += seconds * there
+        if not self.event.over(Arrival(there, self._waited, at.distance + pending)):
+            return
+        if self.event is self._track.goal:
+            self.mode = DONE
+        else:
+            self.move_to(self.progress)
 
-    def move_to(self, progress: Number) -> None:
-        """Set the progress, and find the gates around it."""
-        self.progress = progress
-        self.floor, gate, pause = self._track.stretch(self.before_end(progress))
-        self.gate = self._ops.min(gate, self.total)
-        self.wait = self._pause = pause * (gate < self._last)
+    def search(self, at: Situation, apart: Callable[[float], float], by_hand: bool) -> None:
+        """Move to a nearby part of the path, if the arm is much less `apart` from that."""
+        # Forwards, cut only what the demonstrations would; and only a hand may pass a pause.
+        limit, track, distance = self.within(self.progress), self._track, at.distance
+        if at.outside < 2 * THERE * self._scale:
+            limit = track.total - track.hair if by_hand else track.essential(limit)
+        best = min((max(min(self.progress + s * distance, limit), 0.0) for s in SEARCH), key=apart)
+        if apart(best) < BETTER * distance:
+            self.move_to(best)
 
-    def predict(self, point: Array, rate: Array, speed: Number, dt: float) -> Number:
-        """Guess the progress of a point, `dt` after a `rate` of size `speed` was commanded."""
-        ops = self._ops
-        move, self._point = point - self._point, point
-        sudden = ops.dot(move, move) > (self._jump + 1.5 * speed * dt) ** 2
-        # A second long move in a row is no jump, but a fast drag.
-        self._steady = (sudden <= self._sudden) >= self._checked
-        self._sudden = sudden
-        self._along = along = ops.dot(self.cell.tangent, move) * self._steady
-        self._back, self.forward = ops.min(along, 0.0), (along > 0) & self._checked
-        if ops.any(self._back):  # our own way back to the path undoes no progress
-            asked = ops.min(ops.dot(self.cell.tangent, rate) * dt * (speed > 0), 0.0)
-            self._back = ops.min(self._back - asked * (1 + 1e-6), 0.0)
-        guess = self.progress + ops.max(along, self._back)
-        return self.before_gate(ops.max(guess, self.floor))
+    def move_to(self, progress: float) -> None:
+        """Follow the arm from `progress` on."""
+        before = self.event
+        if not self._begin <= progress < before.place:
+            self._begin, self.event = self._track.stretch(progress)
+        self.progress, self.guess, self.mode = progress, self.within(progress), FOLLOWING
+        if self.event.place != before.place:
+            self._waited = 0.0
 
-    def correct(self, estimate: Number, at: Situation, creep: Number) -> None:
-        """Move towards the nominal field's `estimate`; ahead by `creep` even for an arm at rest."""
-        ops = self._ops
-        if self._checked:
-            reach = CATCH_UP * (at.distance < self._radius)
-            astray = 2.0 * at.outside / (ASTRAY * self._scale) ** 2
-            back = reach * self._back
-            ahead = reach * ops.max(self._along / (1.0 + astray * astray), creep)
-            estimate = ops.clip(estimate, self.progress + back, self.progress + ahead)
-        self.progress = ops.clip(estimate, self.floor, self.gate)
-        arrived = self.progress > self.gate - ARRIVED * self._scale
-        if ops.any(arrived):
-            self.progress = ops.where(arrived, self.gate, self.progress)
-            self.floor = ops.where(arrived, self.gate, self.floor)
+    def _follow(self, estimate: float) -> None:
+        left = self.event.place - estimate
+        if left < ARRIVED * self._scale:
+            self.progress, self.mode = self.event.place, WAITING
+            return
+        self.progress = max(estimate, self._begin)
+        if left > UNDONE * self._scale:
+            self._waited = 0.0
 
-    def settle(self, distance: Number, seconds: float, by_hand: bool) -> None:
-        """Let `seconds` of a pause pass, open the gate when it is time, and follow a pull."""
-        ops = self._ops
-        waiting = self.floor == self.gate
-        if ops.any(waiting):
-            waiting = waiting & (distance < NEAR * self._scale + self.cell.spread)
-            self.wait = self.wait - seconds * waiting
-            self._move_some(waiting & (self.wait <= 0) & (self.gate < self._last), self.gate)
-        undone = self.progress < self.gate - UNDONE * self._scale
-        self.wait = ops.where(undone, self._pause, self.wait)
-        self._calm = ops.where(self._steady, ops.min(self._calm, distance), distance)
-        pulled = distance > self._calm + PULLED * self._scale
-        if self._checked and ops.any(pulled):
-            self._search(pulled, distance, by_hand)
 
-    def _search(self, pulled: Number, distance: Number, by_hand: bool) -> None:
-        ops, track = self._ops, self._track
-        limit = math.inf if by_hand else self.next_pause()  # a push must not skip a pause
-        # Forwards, only cut what the demonstrations themselves would.
-        close = distance < 2 * NEAR * self._scale + self.cell.spread
-        limit = ops.where(close, self.before_end(limit), self.before_gate(self.progress))
-        best, nearest = self.progress, BETTER * distance
-        for share in SEARCH:
-            candidate = ops.max(ops.min(self.progress + share * distance, limit), 0.0)
-            deviation = self._point - track.locate(candidate, self.lane)[0]
-            apart = ops.sqrt(ops.dot(deviation, deviation))
-            best = ops.where(apart < nearest, candidate, best)
-            nearest = ops.min(apart, nearest)
-        moved = pulled & (nearest < BETTER * distance)
-        self._calm = ops.where(pulled, ops.where(moved, nearest, distance), self._calm)
-        self._move_some(moved, best)
+class SteadyPhase(Phase):
+    """Believes the nominal energy only as far as the arm's own motion bears it out.
 
-    def _move_some(self, chosen: Number, progress: Number) -> None:
-        ops = self._ops
-        if ops.any(chosen):
-            floor, gate, wait, pause = self.floor, self.gate, self.wait, self._pause
-            self.move_to(ops.where(chosen, progress, self.progress))
-            # A small push back does not undo what has been waited.
-            other = (self.gate > gate + self._tiny) | (self.gate < gate - self._tiny)
-            self.wait = self.wait * (self.gate > floor + self._tiny)
-            self.wait = ops.where(chosen & other, self.wait, wait)
-            self.floor = ops.where(chosen, self.floor, floor)
-            self.gate = ops.where(chosen, self.gate, gate)
-            self._pause = ops.where(chosen, self._pause, pause)
-            self.cell = self._track.locate(self.before_gate(self.progress), self.lane)[2]
+    A jump leaves the progress where it was, so no stretch is skipped or repeated. A drag takes it
+    along, either way and round corners.
+    """
+
+    _last: Array | None = None  # the point
+    _sudden = False  # whether the last move was
+    _closest = math.inf  # to the region, since the last jump or search
+
+    def update(self, at: Situation, expected: float, obeyed: Callable[[Array], bool]) -> bool:
+        before, first = self.progress, self._last is None
+        move, self._last = at.point - (at.point if first else self._last), at.point
+        moved = math.sqrt(move.dot(move))
+        sudden = moved > JUMP * self._scale + OVERSHOOT * expected
+        # A start is like a jump. A second sudden move in a row is none, but a fast drag.
+        jumped, self._sudden = first or (sudden and not self._sudden), sudden
+        pulled = not jumped and at.outside > self._closest + PULLED * self._scale
+        if jumped or pulled or at.outside < self._closest:
+            self._closest = at.outside
+        if self.mode is FOLLOWING:
+            if jumped:
+                self.mode = RETURNING
+            elif at.estimate > before:
+                self._follow(min(at.estimate, before + CATCH_UP * (moved + expected)))
+            elif (back := float(at.uphill.dot(move))) < 0.0:
+                self._follow(before - WAIT_UP * back)
+            elif not obeyed(move):
+                self._follow(max(at.estimate, before - CATCH_UP * back))
+        if self.mode is RETURNING and (pulled or at.outside < RETURNED * self._scale):
+            self.mode = FOLLOWING
+        self.guess = self.within(self.progress + max(self.progress - before, 0.0))
+        return pulled
+
+    def revise(self, first: Situation, second: Situation) -> bool:
+        # Outside a tight bend each look overshoots to the other side. The truth lies between.
+        a, b = first.estimate - first.progress, second.estimate - second.progress
+        if self.mode is not FOLLOWING or a * b >= 0.0:
+            return False
+        self.move_to(first.progress + a / (a - b) * (second.progress - first.progress))
+        return True

@@ -1,26 +1,27 @@
 """The policy: from the measured state to a velocity, one tick at a time."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from pnpf_ros.core import rotations
-from pnpf_ros.core.arrays import Array, Vector
+from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.obstacles import Obstacle
-from pnpf_ros.core.ops import ONE
+from pnpf_ros.core.spaces import PoseSpace
 from pnpf_ros.policy.avoidance import Avoidance
 from pnpf_ros.policy.energies import EnergyTerm
 from pnpf_ros.policy.flow import Flow
 from pnpf_ros.policy.inputs import DT, SPEED, checked_cycles, checked_state, checked_term
-from pnpf_ros.policy.track import SingleTrack
+from pnpf_ros.policy.method import method_of
+from pnpf_ros.policy.phase import DONE
+from pnpf_ros.policy.track import Track
+from pnpf_ros.policy.warps import Frame
 from pnpf_ros.skill.model import Model
 
 State = Sequence[float] | Array
 NONE: tuple[Obstacle, ...] = ()
 APPEARING = 10.0  # an obstacle that leaps at this many times our top speed is a new one
+_POSES = PoseSpace(lever=0.5)  # whose points have unit quaternions
 
 
 class Step(NamedTuple):
@@ -58,32 +59,32 @@ class Policy:
         terms: Iterable[EnergyTerm] = (),
     ) -> None:
         laps = checked_cycles(model, cycles)
-        self.model = model
-        self._flow = Flow(SingleTrack(model), SPEED.check(speed), laps)
-        self._avoidance = Avoidance(self._flow)
+        self.model, method = model, method_of(model.settings)
+        self._flow = Flow(Track(model, laps), method, SPEED.check(speed))
+        self._avoidance = Avoidance(self._flow, method.detours)
         self._terms = [checked_term(term) for term in terms]
         self._geometry, self._size = model.geometry, model.points.shape[1]
-        self._is_pose = model.space == "pose"
-        self._flow.reset(model.points[0])
+        self._is_pose, self._points = model.space == "pose", model.points.tolist()
+        self._frame: Frame | None = None
+        self._flow.reset(model.points[0], 0.0)
         self._begun = False
 
     @property
     def phase(self) -> float:
-        return float(self._flow.phase.value)
+        return self._flow.track.phase(self._flow.phase.progress)
 
     @property
     def speed(self) -> float:
-        return self._flow.speed
+        return self._flow.pacing.speed
 
     @speed.setter
     def speed(self, value: float) -> None:
-        self._flow.speed = SPEED.check(value)
+        self._flow.pacing.set_speed(SPEED.check(value))
 
     def reset(self, state: State, frame: State | None = None) -> None:
-        """Begin the task again from `state`. See `step` for the arguments."""
-        values, pose = self._check(state, frame)
-        self._flow.reset(self._embed(values, pose, self.model.points[0].tolist()))
-        self._avoidance.forget()
+        """Begin the task again from `state`, at rest. See `step` for the arguments."""
+        self._flow.reset(self._embed(state, frame, 0))
+        self._rest()
         self._avoidance.scene.update((), 1.0)
         self._begun = True
 
@@ -105,53 +106,59 @@ class Policy:
         """
         if type(dt) is not float or not DT.low <= dt <= DT.high:
             dt = DT.check(dt)
-        flow, avoidance = self._flow, self._avoidance
-        values, pose, point = self._take(state, frame)
-        scene = avoidance.scene
+        flow, avoidance, measured = self._flow, self._avoidance, self._take(state, frame)
+        scene, pacing = avoidance.scene, flow.pacing
         if obstacles is not NONE or scene.obstacles:
             scene.update(NONE if obstacles is None else obstacles, dt, APPEARING * flow.top_speed)
             if scene.obstacles and self.model.space == "joint":
                 raise PnpfError("a joint-space policy has no tool position to keep from obstacles")
-        if flow.done:
-            rate = 0.0 * point
-        elif scene.obstacles:
-            position = np.array(values[: scene.axes], dtype=float)
-            rate = avoidance.steer(point, position, dt, pose, self._terms)
+        point = flow.lag.observe(measured)
+        if flow.phase.mode is DONE:
+            rate = pacing.ramp(0.0 * point, 0.0, False, dt)
+        elif scene.obstacles or avoidance.busy:
+            rate = avoidance.steer(point, measured, dt, self._terms)
         else:
-            avoidance.forget()
             flow.observe(point, dt)
-            rate = flow.steer(dt, self._terms)
-        velocity = self._geometry.velocity(point, rate, ONE)
-        if pose:
-            linear, angular = (rotations.rotate(pose[3:], velocity[i : i + 3]) for i in (0, 3))
-            velocity = (*linear, *angular)
-        return Step(np.array(velocity), flow.phase.value, flow.done, avoidance.blocked)
+            rate = pacing.ramp(flow.steer(dt, self._terms), flow.at.outside, False, dt)
+        flow.lag.record(rate, dt)
+        done = flow.phase.mode is DONE and not rate.any()
+        return Step(self._geometry.velocity(point, rate), self.phase, done, avoidance.blocked)
 
     def follow(self, state: State, frame: State | None = None) -> float:
         """Let the phase follow a stopped arm that is moved by hand, and return it."""
-        point = self._take(state, frame)[2]
-        if not self._flow.done:
-            self._avoidance.forget()
+        point = self._take(state, frame)
+        self._rest()
+        if self._flow.phase.mode is not DONE:
             self._flow.observe(point, 0.0, by_hand=True)
         return self.phase
 
-    def _take(self, state: State, frame: State | None) -> tuple[Vector, Vector | None, Array]:
+    def _rest(self) -> None:
+        self._flow.pacing.rest()
+        self._flow.lag.rest()
+        self._avoidance.forget()
+
+    def _take(self, state: State, frame: State | None) -> Array:
         if not self._begun:
             self.reset(state, frame)
-        values, pose = self._check(state, frame)
-        return values, pose, self._embed(values, pose, self._flow.phase.cell.first)
+        return self._embed(state, frame, self._flow.at.place[0])
 
-    def _check(self, state: State, frame: State | None) -> tuple[Vector, Vector | None]:
+    def _embed(self, state: State, frame: State | None, cell: int) -> Array:
+        """The point of `state` that lies nearest to the path in this cell."""
         values = checked_state(state, self._size, self._is_pose)
-        if frame is None:
-            return values, None
-        if not self._is_pose:
-            raise PnpfError(f"only a pose task has a frame that can move, not a {self.model.space}")
-        x, y, z, i, j, k, w = checked_state(frame, 7, True, "frame")
-        norm = math.hypot(i, j, k, w)
-        return values, (x, y, z, i / norm, j / norm, k / norm, w / norm)
+        if frame is not None or self._frame:
+            self._place(rotations.IDENTITY_POSE if frame is None else frame)
+        near = self._points[cell]
+        if self._frame:
+            near = rotations.compose(self._frame.pose, near)
+        return self._geometry.embed(values, near)
 
-    def _embed(self, values: Vector, pose: Vector | None, near: Vector) -> Array:
-        if pose:
-            values = rotations.compose(rotations.invert(pose), values)
-        return self._geometry.embed(values, near, ONE)
+    def _place(self, frame: State) -> None:
+        if not self._is_pose:
+            space = self.model.space
+            raise PnpfError(f"only a pose task has a frame that can move, not a {space}")
+        # Of its two quaternions, the one that goes on from the last: points must not leap.
+        last = self._frame.pose if self._frame else rotations.IDENTITY_POSE
+        pose = _POSES.embed(checked_state(frame, 7, True, "frame"), last).tolist()
+        if pose != last:
+            self._frame = Frame(pose)
+            self._flow.warps = [self._frame]

@@ -1,7 +1,7 @@
 """Running a model on an ideal arm, which does exactly what it is told."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +10,14 @@ from pnpf_ros.core import rotations
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.obstacles import Obstacle
-from pnpf_ros.core.ops import MANY, ONE
 from pnpf_ros.policy.energies import EnergyTerm
-from pnpf_ros.policy.flow import Flow
 from pnpf_ros.policy.inputs import DT, SPEED, checked_cycles, checked_state
 from pnpf_ros.policy.policy import Policy, State
-from pnpf_ros.policy.track import Track
 from pnpf_ros.skill.model import Model
 
 MAX_STATES = 20_000_000  # expected, over all the rollouts of one call
-PATIENCE = 4.0  # a rollout is given up after this many times its expected time
+PATIENCE = 4.0  # a rollout is given up after this many times its expected time,
+GRACE_SECONDS, GRACE_TICKS = 5.0, 200  # and this much more, for a short task to settle at its goal
 
 
 class Rollout(NamedTuple):
@@ -61,19 +59,19 @@ def rollout(
         obstacles = list(obstacles)
     obstacles_at = obstacles if callable(obstacles) else lambda _: obstacles
     frame_at = frame if callable(frame) else lambda _: frame
-    policy.reset(start, frame_at(0.0))
+    policy.reset(start, pose := frame_at(0.0))
     state: Sequence[float] = [float(x) for x in start]
-    pose = frame_at(0.0)
     local = state if pose is None else rotations.compose(rotations.invert(list(pose)), state)
     dt = DT.check(dt)
+    expected = _expected_steps(model, [local], dt, speed, cycles)
     states, phases = [], []
-    for tick in range(_step_limit(model, np.array([local]), dt, speed, cycles)):
+    for tick in range(int(PATIENCE * expected + GRACE_SECONDS / dt) + GRACE_TICKS):
         step = policy.step(state, dt, obstacles_at(tick * dt), frame_at(tick * dt))
         states.append(state)
         phases.append(step.phase)
         if step.done or (step.blocked and not moving and not step.velocity.any()):
             break
-        state = model.geometry.advance(state, step.velocity.tolist(), dt, ONE)
+        state = model.geometry.advance(state, step.velocity.tolist(), dt)
     times = dt * np.arange(len(states))
     return Rollout(times, np.array(states), np.array(phases), step.done, step.blocked)
 
@@ -86,43 +84,29 @@ def rollout_many(
     speed: float = 1.0,
     cycles: float = 1,
 ) -> list[Rollout]:
-    """What `rollout` gives for each of `starts` (B, d), computed for all at once."""
-    laps, dt, speed = checked_cycles(model, cycles), DT.check(dt), SPEED.check(speed)
-    size, geometry = model.points.shape[1], model.geometry
-    batch = np.array(
-        [checked_state(s, size, model.space == "pose", "start") for s in starts], float
-    )
-    if not len(batch):
-        return []
-    flow, state = Flow(Track(model), speed, laps), list(batch.T)
-    flow.reset(geometry.embed(state, model.points[0].tolist(), MANY))
-    states, phases, counts = [], [], np.zeros(len(batch), dtype=int)
-    for _ in range(_step_limit(model, batch, dt, speed, cycles)):
-        counts += ~flow.done
-        point = geometry.embed(state, flow.phase.cell.first, MANY)
-        flow.observe(point, dt)
-        velocity = geometry.velocity(point, flow.steer(dt), MANY)
-        states.append(state)
-        phases.append(flow.phase.value)
-        if flow.done.all():
-            break
-        state = list(geometry.advance(state, list(velocity), dt, MANY))
-    all_states, all_phases = np.array(states), np.array(phases)
-    return [
-        Rollout(dt * np.arange(n), all_states[:n, :, i], all_phases[:n, i], bool(done), False)
-        for i, (n, done) in enumerate(zip(counts, flow.done, strict=True))
-    ]
+    """What `rollout` gives for each of `starts` (B, d)."""
+    if not isinstance(starts, Iterable):
+        raise PnpfError(f"expected a list of starts, not {starts!r}")
+    starts = starts if isinstance(starts, Sized) else list(starts)
+    _expected_steps(model, starts, DT.check(dt), SPEED.check(speed), cycles)
+    return [rollout(model, start, dt, speed=speed, cycles=cycles) for start in starts]
 
 
-def _step_limit(model: Model, starts: Array, dt: float, speed: float, cycles: float) -> int:
+def _expected_steps(
+    model: Model, starts: Sequence[State] | Array, dt: float, speed: float, cycles: float
+) -> float:
+    """Of the rollouts from all `starts`. Past the limit, they are refused without being read."""
     laps = checked_cycles(model, cycles)
     if laps == math.inf:
         raise PnpfError("a rollout needs a number of cycles; only a Policy can run until stopped")
-    away = np.linalg.norm(model.geometry.points(starts) - model.points[0], axis=1).max()
-    expected = model.duration * (laps + (away + model.scale) / model.arcs[-1]) / speed / dt
-    if expected * len(starts) > MAX_STATES:
+    per_length = model.duration / model.arcs[-1] / speed / dt
+    steps = len(starts) * (1.0 + (laps * model.arcs[-1] + model.scale) * per_length)
+    for start in starts if steps <= MAX_STATES else ():
+        state = checked_state(start, len(model.start), model.space == "pose", "start")
+        steps += math.dist(model.geometry.points(np.array(state)), model.points[0]) * per_length
+    if steps > MAX_STATES:
         raise PnpfError(
-            f"this would take about {expected * len(starts):.3g} states, and the limit is "
-            f"{MAX_STATES}: use a larger dt, fewer cycles, or starts nearer to the task"
+            f"this would take about {steps:.3g} states, and the limit is {MAX_STATES}: "
+            "use a larger dt, fewer cycles or starts, or starts nearer to the task"
         )
-    return int(PATIENCE * expected + 5.0 / dt) + 200
+    return float(steps)

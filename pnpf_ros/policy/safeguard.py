@@ -6,29 +6,18 @@ from functools import cache
 import numpy as np
 
 from pnpf_ros.core.arrays import Array
-from pnpf_ros.core.ops import Number, Ops
 
-CANDIDATES = 32
+CANDIDATES = 32  # directions that are tried, in opposite pairs
 
 
-def best_direction(potential: Callable[[Array], Number], like: Array, ops: Ops) -> Array:
-    """The sampled unit direction whose one-step rollout lowers `potential` most, or else zero.
-
-    Args:
-        potential: The potential after one step in a direction.
-        like: A vector of the right shape, `(d,)` or `(d, batch)`.
-    """
-    best = np.zeros_like(like)
-    lowest = potential(best)
-    for direction in _directions(len(like)).reshape(CANDIDATES, -1, *[1] * (like.ndim - 1)):
-        energy = potential(direction)
-        best, lowest = ops.where(energy < lowest, direction, best), ops.min(energy, lowest)
-    return best
+def best_direction(potential: Callable[[Array], float], dimensions: int) -> Array:
+    """(d,) the unit direction after a step in which `potential` is lowest; zero if none helps."""
+    return min(_directions(dimensions), key=potential)
 
 
 @cache
-def _directions(dimensions: int) -> Array:
+def _directions(dimensions: int) -> list[Array]:
     # Always the same sample, so that a replay repeats a run exactly.
     half = np.random.default_rng(0).normal(size=(CANDIDATES // 2, dimensions))
     half /= np.linalg.norm(half, axis=1, keepdims=True)
-    return np.concatenate([half, -half])
+    return [np.zeros(dimensions), *half, *-half]

@@ -10,10 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from pnpf_ros.core import rotations
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import DemonstrationError
-from pnpf_ros.core.ops import MANY
 from pnpf_ros.recordings.layout import Layout
 from pnpf_ros.recordings.options import ANGLES, LENGTHS, TIMES, ReadSettings, option
 from pnpf_ros.recordings.samples import Samples, better_clock
@@ -58,17 +56,20 @@ def to_samples(
         convert(range(3), "length_unit", MAX_METRES)
         if len(layout.rotation) == 3:
             convert(range(3, 6), "angle_unit", MAX_RADIANS)
-            samples.states = np.column_stack([states[:, :3], *_quaternion(states, layout)])
+            samples.states = np.hstack([states[:, :3], _quaternions(states[:, 3:], layout)])
     return samples
 
 
-def _quaternion(states: Array, layout: Layout) -> Any:
-    a, b, c = states[:, 3:].T
-    with np.errstate(invalid="ignore"):  # a NaN is reported later, with its place
-        if layout.rotation[0] == "rx":
-            return rotations.exp((a, b, c), MANY)
-        roll, pitch, yaw = (rotations.exp(r, MANY) for r in ((a, 0, 0), (0, b, 0), (0, 0, c)))
-    return rotations.multiply(yaw, rotations.multiply(pitch, roll))  # fixed axes, as in ROS
+def _quaternions(angles: Array, layout: Layout) -> Array:
+    from scipy.spatial.transform import Rotation  # slow to import, and few files need it
+
+    known = np.isfinite(angles).all(axis=1, keepdims=True)  # a NaN is reported with its place
+    angles = np.where(known, angles, 0.0)
+    if layout.rotation[0] == "rx":
+        turns = Rotation.from_rotvec(angles)
+    else:
+        turns = Rotation.from_euler("xyz", angles)  # fixed axes, as in ROS
+    return np.where(known, turns.as_quat(), np.nan)
 
 
 def _factor(layout: Layout, index: int, kind: str, settings: ReadSettings) -> float | None:

@@ -10,7 +10,6 @@ import numpy as np
 from pnpf_ros.arm.ur import JOINTS
 from pnpf_ros.core import rotations
 from pnpf_ros.core.arrays import Array
-from pnpf_ros.core.ops import MANY
 from pnpf_ros.skill.demonstration import Demonstration
 
 RATE = 125.0  # Hz, as a CB3 reports
@@ -146,7 +145,7 @@ def wobble(count: int, rng: np.random.Generator, sizes: tuple[float, ...]) -> Ar
 
 def _poses(positions: Array, turns: Array, name: str, rng: np.random.Generator) -> Demonstration:
     """A pose recording, with the tool turned from straight down by rotation vectors `turns`."""
-    quaternions = rotations.multiply(rotations.exp(list(turns.T), MANY), _TOOL_DOWN)
-    states = np.column_stack([positions + rng.normal(0, 3e-5, positions.shape), *quaternions])
+    quaternions = [rotations.multiply(rotations.exp(turn), _TOOL_DOWN) for turn in turns.tolist()]
+    states = np.hstack([positions + rng.normal(0, 3e-5, positions.shape), quaternions])
     times = np.arange(len(states)) / RATE
     return Demonstration(times, states, "pose", "task", name=f"synthetic {name}")

@@ -1,65 +1,47 @@
-"""The two neural fields at one phase, with their gradients in closed form.
+"""The two neural fields at one phase, with their gradients in closed form (section III-E).
 
-Each field is an MLP with one hidden layer of squared ReLUs, whose weights the hypernetwork made
-from the phase (section III-E). Its input is the deviation from the nominal point. The same
-function runs under torch for training and under NumPy for control.
+Each is an MLP with one hidden layer of squared ReLUs, whose weights the hypernetwork made from the
+phase. Its input is the deviation from the nominal point. Such a layer is convex, so neither field
+has a false minimum. They run under torch for training and under NumPy for control.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
+
+import numpy as np
+
+from pnpf_ros.core.arrays import Array
 
 Tensor = Any  # a NumPy array or a torch tensor
 
 
-class FieldWeights(NamedTuple):
-    """The weights at one phase, or with leading axes at several.
+class Layer(NamedTuple):
+    """One field's hidden layer at one phase, or with a leading axis at K of them.
 
-    The hidden units of both fields share one layer. No bias is above zero, so on the nominal
-    path both energies vanish and the nominal gradient is `slope`.
+    Its output is half the sum of its units' squares. For the nominal field that is what the linear
+    part lacks, and for the safety field half the squared distance outside the region.
     """
 
-    inner: Tensor  # (d, H)
-    bias: Tensor  # (H,), or (..., 1, H)
-    slope: Tensor  # (d,), or (..., 1, d): the nominal field's linear part
+    inner: Tensor  # (d, H), or (K, d, H)
+    bias: Tensor  # (H,), or (K, 1, H); none above zero, so that all is flat on the nominal path
+
+    def units(self, deviations: Tensor) -> Tensor:
+        """(..., n, H) the hidden units at `deviations` (..., n, d)."""
+        return (deviations @ self.inner + self.bias).clip(0.0)
+
+    def gradients(self, deviations: Tensor) -> Tensor:
+        """(..., n, d) the gradient of the output there."""
+        return self.units(deviations) @ self.inner.swapaxes(-1, -2)
 
 
-class Heads(NamedTuple):
-    """The output layers, the same at every phase: what each hidden unit adds to each field."""
+def hidden_layers(funnels: Array, walls: Array, offsets: Array, margin: float) -> dict[str, Array]:
+    """`Model.inner` and `Model.bias`, from the weights (K, d, H) of the two fields' units.
 
-    nominal: Tensor  # (H,)
-    safety: Tensor  # (H,), none below zero: the safety field is convex, with no false minimum
-
-
-def head_signs(nominal_units: int, units: int) -> tuple[list[float], list[float]]:
-    """The values of `Heads`: the first units bend the nominal field, the rest wall the safe set."""
-    walls = units - nominal_units
-    bends = [(-1.0) ** unit for unit in range(nominal_units)]
-    return bends + [0.0] * walls, [0.0] * nominal_units + [1.0] * walls
-
-
-def forward(
-    weights: FieldWeights,
-    heads: Heads,
-    deviation: Tensor,
-    matmul: Callable[[Tensor, Tensor], Tensor],
-    dot: Callable[[Tensor, Tensor], Tensor],
-) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Evaluate both fields at `deviation`, `(d,)` or `(..., n, d)`.
-
-    `matmul` and `dot` (over the last axis) are the array library's.
-
-    Returns:
-        The nominal energy less its value at the nominal point, and its gradient; half the
-        squared distance outside the safe set, and its gradient.
+    A wall has learned which way to face. It stands `margin` beyond the outermost of the `offsets`
+    (K, G, d) from the path, so the region holds every demonstration and is as tight as they are.
     """
-    inner, bias, slope = weights
-    hidden = matmul(deviation, inner) + bias
-    hidden = hidden + abs(hidden)  # twice the ReLU, in operators that both libraries have
-    bends, walls = hidden * heads.nominal, hidden * heads.safety
-    outer = inner.swapaxes(-1, -2)
-    return (
-        dot(deviation, slope) + 0.25 * dot(bends, hidden),
-        slope + matmul(bends, outer),
-        0.25 * dot(walls, hidden),
-        matmul(walls, outer),
-    )
+    touching = np.array([(o @ w).max(axis=0) for o, w in zip(offsets, walls, strict=True)])
+    touching = np.maximum(touching, 0.0) + margin * np.linalg.norm(walls, axis=1)
+    return {
+        "inner": np.concatenate([funnels, walls], axis=2).astype(np.float32),
+        "bias": -np.hstack([0.0 * funnels[:, 0], touching]).astype(np.float32),
+    }

@@ -9,6 +9,8 @@ import numpy as np
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.spaces import FlatSpace, make_space
 from pnpf_ros.skill import model_file
+from pnpf_ros.skill.events import Event, Pause
+from pnpf_ros.skill.field import Layer
 from pnpf_ros.skill.train_settings import TrainSettings
 
 
@@ -80,6 +82,30 @@ class Model:
     def arcs(self) -> Array:
         """(K + 1,) the length of the path up to each of `points`."""
         return np.append(0.0, np.linalg.norm(np.diff(self.points, axis=0), axis=1).cumsum())
+
+    @cached_property
+    def tangents(self) -> Array:
+        """(K, d) the unit direction of each cell."""
+        return np.diff(self.points, axis=0) / np.diff(self.arcs)[:, None]
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """The corners and pauses of one lap, in order."""
+        pairs = zip(self.arcs[self.stops].tolist(), self.pauses.tolist(), strict=True)
+        return [Pause(place, seconds) if seconds else Event(place) for place, seconds in pairs]
+
+    @cached_property
+    def funnels(self) -> Layer:
+        """The nominal field's hidden layer in each cell."""
+        return self._layer(slice(self.nominal_units))
+
+    @cached_property
+    def walls(self) -> Layer:
+        """The safety field's hidden layer in each cell."""
+        return self._layer(slice(self.nominal_units, None))
+
+    def _layer(self, units: slice) -> Layer:
+        return Layer(self.inner[..., units].astype(float), self.bias[:, None, units].astype(float))
 
     @cached_property
     def path(self) -> Array:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import math
 import os
 import tokenize
 import zipfile
@@ -15,11 +14,14 @@ import numpy as np
 from pnpf_ros.core.errors import ModelFileError, SettingError
 from pnpf_ros.core.files import write_atomically
 from pnpf_ros.core.settings import SPACES
+from pnpf_ros.skill.migrations import MIGRATIONS
 from pnpf_ros.skill.train_settings import TrainSettings
 
 FORMAT = "pnpf_ros model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 512 * 2**20  # unpacked
+SCALES = (1e-12, 1e15)  # of a task, in its own unit: the weights are single precision
+RANGE = 1e12  # no other number is further than this factor from what the task's scale suggests
 
 _HEADER = {
     "space": str,
@@ -44,8 +46,10 @@ _ARRAYS = {
     "demonstrations": "MTd",
     "generated": "GTd",
 }
+_SHOWN = ("demonstrations", "generated")
 # What zipfile, NumPy and json raise on bytes that are not what they should be.
 _DAMAGE = (
+    ArithmeticError,
     zipfile.BadZipFile,
     zlib.error,
     tokenize.TokenError,
@@ -83,6 +87,7 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise ModelFileError(f"{path} is damaged: {error}") from error
 
 
+@np.errstate(over="raise", invalid="raise")
 def _unpack(archive: Any, path: str | os.PathLike[str]) -> dict[str, Any]:
     size = sum(member.file_size for member in archive.zip.infolist())
     if size > MAX_BYTES:
@@ -99,6 +104,8 @@ def _unpack(archive: Any, path: str | os.PathLike[str]) -> dict[str, Any]:
     parts["settings"] = TrainSettings.from_mapping(header["settings"])
     parts.update({name: np.asarray(archive[name]) for name in _ARRAYS})
     _check(parts)
+    for version in range(header["version"], VERSION):
+        parts = MIGRATIONS[version](parts)
     return parts
 
 
@@ -112,18 +119,30 @@ def _check(parts: dict[str, Any]) -> None:
         if array.dtype.kind != ("i" if name == "stops" else "f") or not np.isfinite(array).all():
             raise ValueError(f"{name} does not hold finite numbers of the right type")
     stops = np.concatenate([[0], parts["stops"], [sizes["K"] + parts["settings"].periodic]])
+    scale, points = parts["scale"], parts["points"]
+    is_pose, lengths = parts["space"] == "pose", np.linalg.norm(np.diff(points, axis=0), axis=1)
     sound = {
-        "space": parts["space"] in SPACES and (parts["space"] != "pose" or sizes["d"] == 7),
+        "space": parts["space"] in SPACES and (not is_pose or sizes["d"] == 7),
         "joint names": len(parts["joint_names"]) in (0, sizes["d"]),
-        "scale": all(0 < parts[name] < math.inf for name in ("lever", "scale", "radius")),
-        "path": sizes["V"] == sizes["K"] + 1 > 1
-        and np.diff(parts["points"], axis=0).any(axis=1).all(),
-        "timing": (parts["paces"] > 0).all()
-        and (parts["spreads"] > 0).all()
-        and (parts["pauses"] >= 0).all(),
+        "scale": SCALES[0] <= scale <= SCALES[1]
+        and _near([parts["radius"], lengths.sum()], scale, 1e3)
+        and _near(parts["lever"], 1.0, 1e3),
+        "path": sizes["V"] == sizes["K"] + 1 > 1 and _near(lengths, scale),
+        "timing": _near(parts["paces"], scale) and _near([1.0, *(1.0 + parts["pauses"])], 1e6, 1e6),
         "stops": (np.diff(stops) > 0).all(),
-        "fields": 0 <= parts["nominal_units"] <= sizes["H"],
+        "fields": 0 <= parts["nominal_units"] <= sizes["H"]
+        and _near(parts["spreads"], scale)
+        and all(abs(parts[name]).max(initial=0) < RANGE for name in ("lanes", "inner", "slope"))
+        and abs(parts["bias"]).max(initial=0) < RANGE * max(scale, 1.0),
+        "demonstrations": sizes["M"] * sizes["T"] > 0
+        and all(abs(parts[n] - points[0]).max(initial=0) < RANGE * scale for n in _SHOWN),
+        "orientation": not is_pose
+        or _near(np.linalg.norm(points[:, 3:], axis=1), 2.0 * parts["lever"], 1.1),
     }
     for name, holds in sound.items():
         if not holds:
             raise ValueError(f"impossible {name}")
+
+
+def _near(values: Any, typical: float, factor: float = RANGE) -> bool:
+    return bool(typical / factor <= np.min(values) and np.max(values) <= typical * factor)

@@ -4,20 +4,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.spaces import make_space
+from pnpf_ros.policy.method import method_of
 from pnpf_ros.skill.demonstration import Demonstration
 from pnpf_ros.skill.model import Model
 from pnpf_ros.skill.train_settings import TrainSettings
 from pnpf_ros.training import nominal, profiles
 from pnpf_ros.training.align import Alignment
 from pnpf_ros.training.curves import arc_lengths
-from pnpf_ros.training.fields import NOMINAL_UNITS, fit_fields, in_task_units
+from pnpf_ros.training.fields import NOMINAL_UNITS, fit_fields, model_weights
 from pnpf_ros.training.generator import Generator
 from pnpf_ros.training.networks import one_thread
-from pnpf_ros.training.targets import cell_axes, sample_targets
+from pnpf_ros.training.targets import Sections, cell_axes, sample_targets, sections
 
-GENERATED = 96  # trajectories in the safe set
+GENERATED = 32  # trajectories in the region; the fields are fitted to as many demonstrations too
 SHOWN = 12  # of them are stored, for pictures
 RADIUS = 0.2  # of the trained region, as a share of the scale, or twice the spread if that is more
 
@@ -33,7 +33,7 @@ def build(
 ) -> Model:
     """Fit the generator and the fields. `stage(name)` begins a stage, and gives its reporter."""
     rng = np.random.default_rng(settings.seed)
-    ours, periodic = not settings.paper_only, settings.periodic
+    method, periodic = method_of(settings), settings.periodic
     geometry = make_space(demos[0].space, lever)
 
     generator = Generator(alignment, scale, periodic, rng, stage("generating"))
@@ -42,9 +42,9 @@ def build(
     offset = generator.offsets(mix, t)[0]
     if not periodic:  # the goal is where the demonstrations end, whatever the generator's error
         offset -= np.outer(t**4, offset[-1])
-    pauses = alignment.pauses()[: None if ours else 0]
+    pauses = alignment.pauses()[: None if method.events else 0]
     curve = alignment.mean(t) + offset
-    path = nominal.cut(curve, pauses, len(alignment.strokes), scale, periodic, corners=ours)
+    path = nominal.cut(curve, pauses, len(alignment.strokes), scale, periodic, method.events)
     points = geometry.points(geometry.states(path.points))
 
     report = stage("fitting")
@@ -56,16 +56,15 @@ def build(
     spreads = profiles.spreads(aligned - points, scale)
     radius = max(RADIUS, 2 * spreads.max() / scale)
     axes, arcs = cell_axes(points), arc_lengths(points)
-    safe = np.concatenate([points[None], generated, _thinned(aligned, GENERATED)])
-    stops = path.stops if ours else None
-    targets = sample_targets(
-        points / scale, axes, stops, safe / scale, radius, settings.margin, rng
-    )
+    safe = np.concatenate([0.0 * points[None], offsets, aligned - points])
+    region = sections(safe / scale, axes, np.diff(arcs) / scale)
+    fitted = Sections(*(part[:, : 1 + 2 * GENERATED] for part in region))
+    fitted = fitted._replace(slopes=fitted.slopes * method.funnels)
+    margin = settings.margin + method.margin
+    targets = sample_targets(fitted, radius, margin, rng)
     phases = 1 - (arcs[1:] + arcs[:-1]) / (2 * arcs[-1])
-    weights = fit_fields(targets, phases, periodic, settings.steps, rng, report)
+    fields = fit_fields(fitted, targets, phases, margin, settings, rng, report)
 
-    clock = alignment.clock(path.t)
-    paces = profiles.paces(path, clock, scale, periodic)
     shown = np.linspace(0, len(axes), 1 + min(len(axes), max(200, len(axes) // 4))).astype(int)
     return Model(
         space=demos[0].space,
@@ -77,16 +76,12 @@ def build(
         radius=radius * scale,
         nominal_units=NOMINAL_UNITS,
         points=points,
-        paces=paces if ours else np.full_like(paces, arcs[-1] / clock[-1]),
+        paces=profiles.paces(path, alignment.clock(path.t), scale, periodic),
         spreads=spreads,
-        lanes=profiles.lanes(path, aligned - points, scale) * (ours and not periodic),
+        lanes=profiles.lanes(path, aligned - points, scale) * (not periodic),
         stops=path.stops,
         pauses=path.pauses,
-        **in_task_units(weights, axes, scale)._asdict(),
+        **model_weights(fields, region, axes, margin, scale),
         demonstrations=geometry.states(aligned[:, shown]),
         generated=geometry.states(generated[:SHOWN, shown]),
     )
-
-
-def _thinned(curves: Array, most: int) -> Array:
-    return curves[:: 1 + (len(curves) - 1) // most]

@@ -1,114 +1,100 @@
-"""Fitting the hypernetwork that makes the fields' weights from the phase (section III-E)."""
+"""Fitting the hypernetwork that makes the fields' weights from the phase (section III-E).
+
+Lengths are in units of the task's scale, and vectors along each cell's own axes (see `targets`).
+"""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from pnpf_ros.core.arrays import Array
-from pnpf_ros.skill.field import FieldWeights, Heads, forward, head_signs
+from pnpf_ros.skill.field import Layer, hidden_layers
+from pnpf_ros.skill.train_settings import TrainSettings
 from pnpf_ros.training.curves import unit
-from pnpf_ros.training.networks import Layer, encode, optimise, tensor
-from pnpf_ros.training.targets import Targets
+from pnpf_ros.training.networks import Linear, encode, optimise, parameter, tensor
+from pnpf_ros.training.targets import Sections, Targets
 
-NOMINAL_UNITS = 8
-HARMONICS, HIDDEN = 24, 64
-RATE, BATCH_PHASES, BATCH_STATES = 0.01, 48, 32
-ON_PATH = 3.0  # weight of the nominal gradient on the path itself, where the arm mostly is
-# In units of the task's scale:
-REACH = 0.03  # a typical bias; errors are measured against it
-SOFT = 0.02  # the smoothing of the safety energy near zero
+NOMINAL_UNITS, OBLIQUE_WALLS = 8, 8  # hidden units; the safety field has two more for each axis
+HARMONICS, HIDDEN = 24, 64  # of the phase's encoding, and units of the hypernetwork
+RATE, BATCH_PHASES, BATCH_STATES = 0.01, 48, 32  # of AdamW, and what each of its steps sees
+QUICKER = 4.0  # the nominal field's weights have further to go than the walls', in as many steps
+PRECISION = 0.003  # errors of the safety field count against this plus the distance outside
+TRUSTED = 0.02  # this far outside the region, a state counts half for the nominal field
+
+
+class Fields(NamedTuple):
+    """The weights in K cells."""
+
+    slope: Array  # (d,) the nominal field's linear part
+    funnels: Array  # (K, d, H) its hidden layer, which has no bias
+    walls: Array  # (K, d, H) the safety field's hidden layer
 
 
 class Hypernetwork:
-    """From the encoded phase to `FieldWeights`, in each cell's own axes."""
+    """From the encoded phase to `Fields`."""
 
     def __init__(self, dimensions: int, rng: np.random.Generator) -> None:
-        self._dimensions = dimensions
-        # The safety units begin facing every way, or some way out would never get a wall.
-        walls = np.vstack(
-            [np.eye(dimensions), -np.eye(dimensions), rng.normal(size=(8, dimensions))]
-        )
-        bends = 0.3 * rng.normal(size=(NOMINAL_UNITS, dimensions))
-        start = np.vstack([bends, 0.5 * unit(walls)]).T
-        self.units = start.shape[1]
-        self.heads = Heads(*tensor(np.array(head_signs(NOMINAL_UNITS, self.units))))
-        self._hidden = Layer(2 * HARMONICS, HIDDEN, rng, gain=1.0)
-        self._output = Layer(HIDDEN, start.size + self.units + dimensions, rng, gain=0.0)
-        with torch.no_grad():
-            self._output.bias[: start.size] = tensor(start.ravel())
+        self._across = tensor(np.arange(dimensions)[:, None] > 0)
+        # The walls begin facing every way, or some way out would never get one.
+        sides = np.eye(dimensions)[1:]
+        walls = np.vstack([sides, -sides, 0.5 * unit(rng.normal(size=(OBLIQUE_WALLS, dimensions)))])
+        funnels = unit(np.vstack([sides, -sides, rng.normal(size=(NOMINAL_UNITS, dimensions))]))
+        self._start = tensor(np.vstack([funnels[:NOMINAL_UNITS], 0.7 * walls]).T)
+        self._hidden = Linear(2 * HARMONICS, HIDDEN, rng, gain=1.0)
+        self._output = Linear(HIDDEN, self._start.numel(), rng, gain=0.0)
+        self._slope = parameter(np.zeros(dimensions))  # in these axes, one serves every phase
         self.parameters = [p for x in (self._hidden, self._output) for p in (x.weight, x.bias)]
+        self.parameters.append(self._slope)
 
-    def __call__(self, features: torch.Tensor) -> FieldWeights:
-        output = self._output(0.25 * self._hidden(features).tanh())
-        inner, bias, slope = output.split(
-            [self._dimensions * self.units, self.units, self._dimensions], 1
-        )
-        return FieldWeights(
-            inner.view(len(features), self._dimensions, self.units),
-            -REACH * torch.nn.functional.softplus(4 * bias - 1)[:, None],
-            slope[:, None],
-        )
+    def __call__(self, features: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        output = self._output(0.25 * self._hidden(features).tanh()).view(-1, *self._start.shape)
+        funnels, walls = ((output + self._start) * self._across).tensor_split([NOMINAL_UNITS], 2)
+        # The row along the path is free to be a logarithmic gain, from which a unit that is silent
+        # at most phases can still recover.
+        gains = (QUICKER * output[:, :1, :NOMINAL_UNITS]).exp()
+        return QUICKER * self._slope, gains * torch.nn.functional.normalize(funnels, dim=1), walls
 
 
 def fit_fields(
+    shown: Sections,
     targets: Targets,
     phases: Array,
-    periodic: bool,
-    steps: int,
+    margin: float,
+    settings: TrainSettings,
     rng: np.random.Generator,
     report: Callable[[float], None],
-) -> FieldWeights:
-    """Fit values and gradients, and return the weights for the K cells at `phases` (K,)."""
+) -> Fields:
+    """Fit both gradients, and return the weights for the K cells at `phases` (K,)."""
     count, states, dimensions = targets.deviations.shape
     network = Hypernetwork(dimensions, rng)
-    features = encode(phases, HARMONICS, periodic)
-    trained = features[targets.cells]
-    distances = np.linalg.norm(targets.deviations, axis=2)
-    root = np.hypot(SOFT, targets.outside)
-    columns = [
-        targets.deviations,
-        targets.nominal_gradients,
-        targets.outward * (targets.outside / root)[..., None],
-        # Far out, the projection is ambiguous and the safety energy does the steering.
-        np.stack([targets.nominal, root, 1 / (1 + (distances / REACH) ** 2)], axis=2),
-    ]
-    data, along = tensor(np.concatenate(columns, axis=2)), tensor(np.eye(dimensions)[0])
+    features = encode(phases, HARMONICS, settings.periodic)
+    trained, offsets = features[targets.cells], tensor(shown.offsets[targets.cells])
+    data, along = tensor(np.concatenate(targets[1:], axis=2)), tensor(np.eye(dimensions)[0])
 
     def loss() -> torch.Tensor:
         rows = torch.from_numpy(rng.permutation(count)[:BATCH_PHASES])
         first = rng.integers(states - BATCH_STATES + 1)
-        batch = data[rows, first : first + BATCH_STATES]
-        deviations, uphill, outward, rest = batch.split([dimensions] * 3 + [3], dim=2)
-        nominal, safety, weight = rest.unbind(2)
-        weights = network(trained[rows])
-        a, da, b, db = forward(weights, network.heads, deviations, torch.matmul, _dot)
-        b = (SOFT**2 + 2 * b).sqrt()
-        errors = weight * _error(a - nominal, da - uphill)
-        errors = errors + _error(b - safety, db / b[..., None] - outward)
-        return errors.mean() + ON_PATH * (weights.slope + along).square().sum(2).mean()
+        deviations, outward, slopes = data[rows, first : first + BATCH_STATES].split(dimensions, 2)
+        slope, funnels, walls = network(trained[rows])
+        outside = outward.norm(dim=2, keepdim=True)
+        bias = -(offsets[rows] @ walls).amax(1, True) - margin * walls.norm(dim=1, keepdim=True)
+        safety = (Layer(walls, bias).gradients(deviations) - outward) / (outside + PRECISION)
+        nominal = (Layer(funnels, 0.0).gradients(deviations) + slopes) / (1 + outside / TRUSTED)
+        errors = (safety.square() + nominal.square()).sum(2).mean()
+        return errors + (slope + along).square().sum()
 
-    optimise(network.parameters, loss, steps, RATE, report)
+    optimise(network.parameters, loss, settings.steps, RATE, report)
     with torch.no_grad():
-        inner, bias, slope = (part.numpy() for part in network(features))
-    return FieldWeights(inner, bias[:, 0], slope[:, 0])
+        return Fields(*(part.numpy() for part in network(features)))
 
 
-def in_task_units(weights: FieldWeights, axes: Array, scale: float) -> FieldWeights:
-    """The same fields, for deviations along the task's own axes and in its own unit."""
-    # The nominal energy is a length, and the safety field a squared one.
-    gains = np.where(np.arange(weights.bias.shape[1]) < NOMINAL_UNITS, scale**-0.5, 1.0)
-    parts = (
-        axes @ weights.inner * gains,
-        weights.bias * scale * gains,
-        np.einsum("kij,kj->ki", axes, weights.slope),
-    )
-    return FieldWeights(*(part.astype(np.float32) for part in parts))
-
-
-def _error(value: torch.Tensor, gradient: torch.Tensor) -> torch.Tensor:
-    return (value / REACH).square() + gradient.square().sum(2)
-
-
-def _dot(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
-    return (a * b).sum(-1)
+def model_weights(
+    fields: Fields, shown: Sections, axes: Array, margin: float, scale: float
+) -> dict[str, Array]:
+    """`Model.inner`, `bias` and `slope`: for deviations along the task's axes, in its own unit."""
+    slope, funnels, walls = fields
+    offsets = scale * shown.offsets @ axes.swapaxes(1, 2)
+    layers = hidden_layers(axes @ funnels / scale**0.5, axes @ walls, offsets, margin * scale)
+    return {**layers, "slope": (axes @ slope).astype(np.float32)}

@@ -11,7 +11,7 @@ import torch
 
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.training.align import Alignment
-from pnpf_ros.training.networks import Layer, encode, optimise, parameter, tensor
+from pnpf_ros.training.networks import Linear, encode, optimise, parameter, tensor
 from pnpf_ros.training.warping import dtw_distances
 
 EMBEDDING, HYPER, HIDDEN, HARMONICS = 8, 32, 32, 12
@@ -37,9 +37,9 @@ class Generator:
         self._unit = float(offsets.std()) + 1e-9 * scale
         count, _, dimensions = offsets.shape
         self._embeddings = parameter(rng.normal(size=(count, EMBEDDING)) * 0.5)
-        self._trunk = Layer(2 * HARMONICS, HIDDEN, rng, gain=1.0)
-        self._hyper = Layer(EMBEDDING, HYPER, rng, gain=1.0)
-        self._output = Layer(HYPER, HIDDEN * dimensions, rng, gain=0.0)
+        self._trunk = Linear(2 * HARMONICS, HIDDEN, rng, gain=1.0)
+        self._hyper = Linear(EMBEDDING, HYPER, rng, gain=1.0)
+        self._output = Linear(HYPER, HIDDEN * dimensions, rng, gain=0.0)
         targets, features = tensor(offsets / self._unit), encode(self._t, HARMONICS, periodic)
 
         def loss() -> torch.Tensor:

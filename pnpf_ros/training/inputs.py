@@ -13,6 +13,7 @@ from pnpf_ros.core.errors import DemonstrationError
 from pnpf_ros.core.spaces import make_space
 from pnpf_ros.policy.inputs import DT
 from pnpf_ros.skill.demonstration import MAX_DEMONSTRATIONS, MAX_SAMPLES, Demonstration
+from pnpf_ros.skill.model_file import SCALES
 from pnpf_ros.training.cleaning import without_glitches
 from pnpf_ros.training.curves import size_of
 
@@ -21,7 +22,6 @@ LEVER_SHARE, LEVERS = 0.25, (0.04, 0.25)
 # Less than this is an arm at rest: metres with turns at the shortest lever, and radians.
 MOTIONLESS = {"pose": 0.001, "joint": 0.002, "euclidean": 0.0}
 WRAP = 5.5  # rad; a joint that leaps this far has wrapped
-SCALES = (1e-12, 1e15)  # the weights are single precision
 
 
 def gather(inputs: Any, space: str | None, dt: float | None) -> list[Demonstration]:

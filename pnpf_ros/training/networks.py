@@ -11,7 +11,7 @@ from torch.optim.adamw import adamw
 from pnpf_ros.core.arrays import Array
 
 
-class Layer:
+class Linear:
     """A linear layer, drawn from our own generator so that torch's global one is left alone."""
 
     def __init__(self, inputs: int, outputs: int, rng: np.random.Generator, gain: float) -> None:

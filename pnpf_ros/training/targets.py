@@ -1,41 +1,37 @@
 """The energies that the fields must learn, at states sampled round the nominal path.
 
 Everything here is in units of the task's scale, and in each cell's own axes: the first along the
-path, the others carried along it without twist. Seen so, the fields change slowly with the phase.
+path, the others carried along it without twist. Seen so, the fields change slowly with the phase,
+and equation 1 is the same in every cell: the nominal energy falls along the first axis.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from pnpf_ros.core.arrays import Array
-from pnpf_ros.training.curves import arc_lengths, interpolate, unit
+from pnpf_ros.training.curves import unit
 
-PHASES, STATES = 256, 128
-NOMINAL_WINDOW = np.linspace(-0.06, 0.06, 25)
-SAFETY_WINDOW = np.linspace(-0.015, 0.015, 5)
-TURN = np.cos(np.radians(60))  # the nominal window ends where the path has turned this far
+PHASES, STATES = 256, 96  # that are sampled, and at each of them
+NEAREST = 0.001  # the least distance of a sample from the trajectory that it is drawn round
+PROJECTIONS = 8  # steps towards the region's nearest point; more change the fields little
+STEEPEST = 1.0  # of a trajectory against the path: more comes from aligning, not from the hand
 
 
-@dataclass(frozen=True)
-class Targets:
-    """P phases with N states each.
+class Sections(NamedTuple):
+    """Where G trajectories pass each of K cells. Both are (K, G, d), and 0 along the path."""
 
-    Attributes:
-        cells: (P,) the cell of each phase.
-        deviations: (P, N, d) from the cell's middle.
-        nominal, nominal_gradients: (P, N), (P, N, d) equation 1, less its value at the middle.
-        outside, outward: (P, N), (P, N, d) the signed distance to the safe set where it is above
-            zero, and its gradient.
-    """
+    offsets: Array
+    slopes: Array  # the change of the offset for a unit of progress
 
-    cells: Array
+
+class Targets(NamedTuple):
+    """At P of the cells, N states each: (P, N, d), and 0 along the path."""
+
+    cells: Array  # (P,)
     deviations: Array
-    nominal: Array
-    nominal_gradients: Array
-    outside: Array
-    outward: Array
+    outward: Array  # from the nearest point of the region to the state
+    slopes: Array  # of the trajectories through that point
 
 
 def cell_axes(points: Array) -> Array:
@@ -48,60 +44,38 @@ def cell_axes(points: Array) -> Array:
     return np.array(axes)
 
 
+def sections(offsets: Array, axes: Array, lengths: Array) -> Sections:
+    """Cut trajectories, given as `offsets` (G, K + 1, d) from the path, at its cells' middles."""
+    across = 0.5 * (offsets[:, 1:] + offsets[:, :-1]).swapaxes(0, 1) @ axes
+    across[..., 0] = 0.0
+    slopes = np.gradient(across, lengths.cumsum() - 0.5 * lengths, axis=0)
+    slopes /= np.maximum(np.linalg.norm(slopes, axis=2, keepdims=True) / STEEPEST, 1.0)
+    return Sections(across, slopes)
+
+
 def sample_targets(
-    points: Array,
-    axes: Array,
-    stops: Array | None,
-    safe: Array,
-    radius: float,
-    margin: float,
-    rng: np.random.Generator,
+    shown: Sections, radius: float, margin: float, rng: np.random.Generator
 ) -> Targets:
-    """Sample states within `radius` of the path `points` (K + 1, d), and work out their energies.
-
-    Args:
-        stops: The indices of the points that no window may reach across, or None for the paper's
-            windows, which go round any turn.
-        safe: (G, K + 1, d) the trajectories that make up the safe set.
-        margin: How far it reaches beyond them.
-    """
-    arcs, tangents = arc_lengths(points), axes[:, :, 0]
-    borders = arcs[np.unique([0, *([] if stops is None else stops), len(axes)])]
-    cells = np.linspace(0, len(axes) - 1, min(PHASES, len(axes))).round().astype(int)
-    rows = []
-    for cell in cells:
-        middle, centre = arcs[cell : cell + 2].mean(), points[cell : cell + 2].mean(axis=0)
-        after = np.searchsorted(borders, middle)
-        low, high = borders[after - 1], np.nextafter(borders[after], 0)
-        near = np.unique(np.searchsorted(arcs, np.clip(middle + SAFETY_WINDOW, low, high)))
-        inside = (safe[:, near] - centre).reshape(-1, len(centre)) @ axes[cell]
-        states = _states(inside, radius, rng)
-
-        window = np.clip(middle + NOMINAL_WINDOW, low, high)
-        headings = tangents[np.searchsorted(arcs, window, side="right") - 1] @ axes[cell]
-        kept = headings[:, 0] > (-np.inf if stops is None else TURN)
-        line = (interpolate(window[kept], arcs, points) - centre) @ axes[cell]
-        nominal = _nominal(states, line, headings[kept], window[kept] - middle)
-        rows.append((states, *nominal, *_outside(states, inside, margin)))
-    return Targets(cells, *(np.array(column) for column in zip(*rows, strict=True)))
-
-
-def _states(inside: Array, radius: float, rng: np.random.Generator) -> Array:
-    """Half round the nominal point and half round the safe set, denser towards each."""
-    directions = unit(rng.normal(size=(STATES, inside.shape[1])))
-    states = directions * radius * rng.random((STATES, 1)) ** 2
-    states[::2] = inside[rng.integers(len(inside), size=STATES // 2)] + 0.4 * states[::2]
-    return states
-
-
-def _nominal(states: Array, line: Array, headings: Array, arcs: Array) -> tuple[Array, Array]:
-    """Project onto the window. Past its ends it goes on straight, which extends the start too."""
-    nearest = cdist(states, line).argmin(axis=1)
-    along = ((states - line[nearest]) * headings[nearest]).sum(axis=1)
-    return -(arcs[nearest] + along), -headings[nearest]
-
-
-def _outside(states: Array, inside: Array, margin: float) -> tuple[Array, Array]:
-    away = states - inside[cdist(states, inside, "sqeuclidean").argmin(axis=1)]
-    distances = np.maximum(np.linalg.norm(away, axis=1) - margin, 0.0)
-    return distances, unit(away) * (distances > 0)[:, None]
+    """Sample states up to `radius` from the trajectories. The region reaches `margin` past them."""
+    count, trajectories, dimensions = shown.offsets.shape
+    cells = np.linspace(0, count - 1, min(PHASES, count)).round().astype(int)
+    rows, points = np.arange(len(cells))[:, None], np.concatenate(shown, axis=2)[cells]
+    nearest = points[rows, rng.integers(trajectories, size=(len(cells), STATES))]
+    directions = rng.normal(size=(len(cells), STATES, dimensions))
+    directions[..., 0] = 0.0
+    reaches = NEAREST * (radius / NEAREST) ** rng.random((len(cells), STATES, 1))
+    states = nearest[..., :dimensions] + reaches * unit(directions)
+    # The generator fills the convex hull of its trajectories. Frank and Wolfe's method finds the
+    # nearest point of that hull, and the slopes are mixed in the same shares.
+    for _ in range(PROJECTIONS):
+        away = states - nearest[..., :dimensions]
+        corners = (away @ points[..., :dimensions].swapaxes(1, 2)).argmax(axis=2)
+        step = points[rows, corners] - nearest
+        line = step[..., :dimensions]
+        share = np.einsum("pni,pni->pn", away, line) / (
+            np.einsum("pni,pni->pn", line, line) + 1e-30
+        )
+        nearest += share.clip(0.0, 1.0)[..., None] * step
+    away = states - nearest[..., :dimensions]
+    outside = np.maximum(np.linalg.norm(away, axis=2, keepdims=True) - margin, 0.0)
+    return Targets(cells, states, outside * unit(away), nearest[..., dimensions:])

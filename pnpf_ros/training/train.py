@@ -6,6 +6,7 @@ from typing import Any
 
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import TrainingError, require
+from pnpf_ros.policy.method import method_of
 from pnpf_ros.skill.demonstration import Demonstration
 from pnpf_ros.skill.model import Model
 from pnpf_ros.skill.train_settings import TrainSettings
@@ -84,7 +85,7 @@ def train(
 
     model = build(demos, alignment, lever, scale, chosen, stage)
     report = stage("checking")
-    if not chosen.paper_only:  # the comparison must be able to show a failure
+    if method_of(chosen).verified:
         verify(model)
     report(1.0)
     return model

@@ -5,7 +5,6 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from pnpf_ros.core import rotations
-from pnpf_ros.core.ops import MANY, ONE
 from pnpf_ros.core.spaces import PoseSpace
 from pnpf_ros.training.warping import dtw_distances, dtw_matches, frechet_distances
 
@@ -15,7 +14,7 @@ from pnpf_ros.training.warping import dtw_distances, dtw_matches, frechet_distan
 def test_log_undoes_exp_near_zero_near_pi_and_for_either_sign(angle, sign):
     axes = np.random.default_rng(0).normal(size=(20, 3))
     vectors = angle * axes / np.linalg.norm(axes, axis=1, keepdims=True)
-    quaternions = np.array(rotations.exp(vectors.T, MANY)).T
+    quaternions = np.array([rotations.exp(vector) for vector in vectors])
     assert np.allclose(quaternions, Rotation.from_rotvec(vectors).as_quat())
     assert np.allclose([rotations.log(sign * q) for q in quaternions], vectors, atol=1e-9)
 
@@ -36,12 +35,12 @@ def test_the_rate_of_a_pose_point_becomes_the_true_twist():
     for _ in range(20):
         pose = np.r_[rng.normal(size=3), rotations.exp(3 * rng.normal(size=3))]
         twist = rng.normal(size=6)
-        moved = np.array(space.advance(pose, twist, 1e-7, ONE))
+        moved = np.array(space.advance(pose, twist, 1e-7))
         turned = Rotation.from_quat(moved[3:]) * Rotation.from_quat(pose[3:]).inv()
         assert np.allclose(turned.as_rotvec() / 1e-7, twist[3:], atol=1e-5)
         point = space.points(pose)
-        rate = (space.embed(moved * [1, 1, 1, -1, -1, -1, -1], point, ONE) - point) / 1e-7
-        assert np.allclose(space.velocity(point, rate, ONE), twist, atol=1e-5)
+        rate = (space.embed(moved * [1, 1, 1, -1, -1, -1, -1], point) - point) / 1e-7
+        assert np.allclose(space.velocity(point, rate), twist, atol=1e-5)
 
 
 def textbook(a, b, combine):

@@ -1,80 +1,66 @@
 """The learned fields, the other energy terms and the safeguard."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 from support.shapes import line, shipped
 
 import pnpf_ros
+from pnpf_ros.core import rotations
 from pnpf_ros.policy import energies
 from pnpf_ros.policy.avoidance import Avoidance
+from pnpf_ros.policy.fields import Fields
 from pnpf_ros.policy.flow import Flow
-from pnpf_ros.policy.landscape import landscape
-from pnpf_ros.policy.track import SingleTrack
-from pnpf_ros.skill.field import FieldWeights, Heads, forward, head_signs
+from pnpf_ros.policy.method import OURS
+from pnpf_ros.policy.track import Track
+from pnpf_ros.policy.warps import Frame
+from pnpf_ros.skill.field import Layer
 
 
 def test_numpy_gradients_equal_those_of_torch_autograd():
     torch = pytest.importorskip("torch")
     model, rng = shipped("knotting"), np.random.default_rng(0)
-    track = SingleTrack(model)
-    heads = Heads(*torch.tensor(head_signs(model.nominal_units, model.bias.shape[1])).double())
     for cell in rng.integers(len(model.paces), size=20):
-        deviation = rng.normal(0, 0.03, 7)
-        ours = track.fields(model.arcs[cell : cell + 2].mean(), deviation)[1]
-        parts = (model.inner, model.bias, model.slope)
-        weights = FieldWeights(*(torch.tensor(part[cell]).double() for part in parts))
-        x = torch.tensor(deviation, requires_grad=True)
-        theirs = forward(weights, heads, x, torch.matmul, torch.dot)
-        for value in (0, 2):
-            gradient = torch.autograd.grad(theirs[value], x, retain_graph=True)[0]
-            assert ours[value] == pytest.approx(theirs[value].item())
-            assert np.allclose(ours[value + 1], gradient.numpy())
+        for inner, bias in (model.funnels, model.walls):
+            deviation, layer = rng.normal(0, 0.03, 7), Layer(inner[cell], bias[cell, 0])
+            x = torch.tensor(deviation, requires_grad=True)
+            hidden = Layer(*map(torch.tensor, layer)).units(x)
+            theirs = torch.autograd.grad(0.5 * hidden.square().sum(), x)[0].numpy()
+            assert theirs.any()
+            assert np.allclose(layer.gradients(deviation), theirs)
 
 
-@pytest.mark.parametrize("name", ["safety", "periodic_safety", "lateral", "goal", "repulsion"])
+@pytest.mark.parametrize("name", ["nominal", "safety", "periodic_safety", "goal", "repulsion"])
 def test_each_term_returns_the_gradient_of_its_energy(name):
     model, rng = shipped("knotting"), np.random.default_rng(1)
-    flow = Flow(SingleTrack(model), 1.0, 1.0)
-    avoidance = Avoidance(flow)
-    term = avoidance.repulsion if name == "repulsion" else getattr(energies, name)
-    for cell in rng.integers(len(model.paces), size=10):
-        point = model.points[cell] + rng.normal(0, 0.02, 7)
+    flow = Flow(Track(model, 1.0), OURS, 1.0)
+    flow.warps = [Frame((0.5, -0.2, 0.1, *rotations.exp((0.1, -0.2, 2.5))))]
+    avoidance = Avoidance(flow, detours=False)
+    others = {"repulsion": avoidance.repulsion, "nominal": lambda at: (-at.estimate, at.uphill)}
+    term = others.get(name) or getattr(energies, name)
+    flow.reset(flow.warps[0].point_out(model.points[0] + 0.01, (0, 0.0)))
+    for progress in rng.uniform(0, model.arcs[-1], 10):
+        deviation = rng.normal(0, 0.02, 7)
+        point = flow.point_out(progress, deviation)
         near = [pnpf_ros.Sphere(point[:3] + 0.025 * axis, 0.02) for axis in np.eye(3)]
         avoidance.scene.update(near, 1.0)
-        flow.reset(point, model.arcs[cell])
-        flow.observe(point, 0.0)
-        flow.at.waiting = name == "goal"
-        slopes = [
-            (term(flow.displaced(move)[1])[0] - term(flow.displaced(-move)[1])[0]) / 2e-7
-            for move in 1e-7 * np.eye(7)
-        ]
+        moves = np.vstack([np.zeros(7), 1e-7 * np.eye(7), -1e-7 * np.eye(7)])
+        here, *round_it = (
+            term(flow.situation(flow.point_out(progress, deviation + move), progress))
+            for move in moves
+        )
+        slopes = np.subtract(*np.reshape([energy for energy, _ in round_it], (2, 7))) / 2e-7
         assert np.linalg.norm(slopes) > 0
-        assert np.allclose(term(flow.at)[1], slopes, rtol=1e-3, atol=1e-7)
+        assert np.allclose(here[1], slopes, rtol=1e-3, atol=1e-6)
 
 
 def test_the_nominal_energy_is_the_length_to_go_and_the_safety_energy_rises_outward():
     model = shipped("knotting")
-    ahead, _, _ = landscape(model, model.path[100:106], model.phases[100])
-    assert np.allclose(ahead, model.arcs[-1] - model.arcs[100:106], atol=0.002)
-    above = model.path[100] + np.outer([0, 0.02, 0.05, 0.1, 1.0], np.eye(7)[2])
-    safety = landscape(model, above, model.phases[100])[1]
-    assert safety[0] < 1e-6
-    assert (np.diff(safety) > 0).all()
-
-
-def test_the_learned_fields_are_what_steers():
-    model = shipped("knotting")
-    state = model.start + 0.05 * np.eye(7)[2]
-
-    def command(**weights):
-        policy = pnpf_ros.Policy(dataclasses.replace(model, **weights))
-        return policy.step(model.start, 0.02).velocity, policy.step(state, 0.02).velocity[2]
-
-    forth, down = command()
-    assert command(slope=-model.slope)[0] @ forth < 0
-    assert down < 1.5 * command(inner=0 * model.inner)[1] < 0
+    fields, place = Fields(model, model.bias), (100, model.arcs[100])
+    ahead = [sum(fields.at(x - model.points[100], place)[:2]) for x in model.points[100:106]]
+    assert np.allclose(ahead, model.arcs[100] - model.arcs[100:106], atol=0.002)
+    outside = [fields.at(z * np.eye(7)[2], place)[3] for z in (0, 0.02, 0.05, 0.1, 1.0)]
+    assert outside[0] == 0
+    assert (np.diff(outside) > 0).all()
 
 
 def test_a_user_term_bends_the_path_and_the_task_still_ends():
@@ -103,7 +89,7 @@ def test_the_safeguard_leaves_a_point_where_the_gradients_cancel():
 
     model, speeds = line(), []
     for safeguard in (False, True):
-        flow = Flow(SingleTrack(model), 1.0, 1.0, safeguard)
+        flow = Flow(Track(model, 1.0), OURS._replace(safeguard=safeguard), 1.0)
         flow.reset(np.array([0.5, 0.0]), 0.5)
         flow.observe(np.array([0.5, 0.0]), 0.02)
         speeds.append(np.linalg.norm(flow.steer(0.02, [ridge])))

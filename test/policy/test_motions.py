@@ -103,7 +103,8 @@ def test_thirty_loops_in_fourteen_joints():
 def test_where_a_motion_starts_says_where_it_goes():
     lanes = [columns(T, y * np.minimum(1, 3 * (1 - T))) for y in (-0.06, -0.02, 0.02, 0.06)]
     model = learn(lanes)
-    for start, middle in ((0.05, 0.04), (-0.05, -0.04), (2.0, 0.0)):
+    # From far away it comes to the region's edge, and no further out.
+    for start, middle in ((0.05, 0.04), (-0.05, -0.04), (2.0, 0.05)):
         path = pnpf_ros.rollout(model, (0, start))
         assert path.states[np.argmax(path.states[:, 0] > 0.5), 1] == pytest.approx(
             middle, abs=0.015

@@ -12,7 +12,6 @@ import pnpf_ros
 from pnpf_ros.benchmarks.disturbances import drag_back, passes_in_order
 from pnpf_ros.core import rotations
 from pnpf_ros.core.assets import asset
-from pnpf_ros.core.ops import ONE
 from pnpf_ros.sim.tasks import SOCKET, turns_wound
 
 BOARD = (0.5, -0.2, 0.1, *rotations.exp((0.1, -0.2, 2.5)))
@@ -57,7 +56,7 @@ def test_a_lagging_arm_with_a_noisy_sensor_finishes():
     for _ in range(900):
         step = policy.step(states[-1] + rng.normal(0, 3e-4, 7), 0.02)
         velocity += 0.2 * (step.velocity - velocity)
-        states.append(np.array(model.geometry.advance(states[-1], velocity, 0.02, ONE)))
+        states.append(np.array(model.geometry.advance(states[-1], velocity, 0.02)))
     assert step.done
     assert np.linalg.norm(states[-1][:3] - model.goal[:3]) < 0.002
     assert apart(np.array(states)[:, :3], model.path[:, :3]) < 0.008
@@ -88,7 +87,7 @@ def test_a_limit_that_scales_the_command_keeps_the_path():
     policy, states = pnpf_ros.Policy(model), [model.start]
     while not (step := policy.step(states[-1], 0.02)).done:
         velocity = step.velocity * min(1, 0.1 / (np.linalg.norm(step.velocity[3:]) + 1e-9))
-        states.append(np.array(model.geometry.advance(states[-1], velocity, 0.02, ONE)))
+        states.append(np.array(model.geometry.advance(states[-1], velocity, 0.02)))
     assert len(states) * 0.02 > 1.5 * model.duration
     assert apart(model.geometry.points(np.array(states)), model.points) < 0.005
 

@@ -9,7 +9,6 @@ from scipy.spatial.transform import Rotation
 
 import pnpf_ros
 from pnpf_ros.core.assets import asset
-from pnpf_ros.core.ops import ONE
 from pnpf_ros.training.curves import interpolate, resample
 from support import ROOT
 
@@ -76,5 +75,5 @@ def drive(policy, state, ticks, dt=0.02, change=lambda tick, state: state, **inp
         steps.append(policy.step(state, dt, **inputs))
         if steps[-1].done:
             break
-        state = np.array(policy.model.geometry.advance(state, steps[-1].velocity, dt, ONE))
+        state = np.array(policy.model.geometry.advance(state, steps[-1].velocity, dt))
     return np.array(states), steps

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from pnpf_ros.core.arrays import Array
-from pnpf_ros.policy.landscape import landscape
+from pnpf_ros.policy.fields import Fields
 from pnpf_ros.policy.rollout import Rollout
-from pnpf_ros.policy.track import Track
 from pnpf_ros.recordings.outputs import state_columns
+from pnpf_ros.skill.field import Layer
 from pnpf_ros.skill.model import Model
 from pnpf_ros.viz.report.findings import speeds
 
@@ -71,25 +71,24 @@ def energies(model: Model) -> Figure:
     """The energies round the nominal point at six phases (the paper's Fig. 4)."""
     figure = Figure(figsize=(WIDTH, 6.0), layout="constrained")
     grid = figure.subplots(3, len(PHASES), subplot_kw={"xticks": [], "yticks": []})
-    track = Track(model)
+    fields = Fields(model, model.bias)
     side = np.linspace(-model.radius, model.radius, 61)
     offsets = np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2)
     for column, phase in zip(grid.T, PHASES, strict=True):
-        at = int(abs(model.phases - phase).argmin())
+        at = int(abs(model.phases[:-1] - phase).argmin())
         near = model.points[abs(model.arcs - model.arcs[at]) <= 1.5 * model.radius]
         plane = np.eye(2)
         if len(near.T) > 2:  # the path's own plane, seen so that the motion is to the right
             plane = _principal(near)[:2]
             plane[0] *= np.copysign(1.0, plane[0] @ (model.points[at] - model.points[at - 1]))
-        values = landscape(model, model.geometry.states(model.points[at] + offsets @ plane), phase)
-        nominal, safety, total = (energy.reshape(61, 61) for energy in values)
-        for panel, energy in zip(column, (safety, nominal, total), strict=True):
+        values = [fields.at(offset, (at, model.arcs[at])) for offset in offsets @ plane]
+        nominal, safety = np.array([(a + b, c) for a, b, _, c, _ in values]).T.reshape(2, 61, 61)
+        for panel, energy in zip(column, (safety, nominal, nominal + safety), strict=True):
             panel.contourf(side, side, energy, 20, cmap="viridis")
             panel.plot(*((near - model.points[at]) @ plane.T).T, color="white", linewidth=1.2)
             panel.plot(0, 0, "o", color=NOMINAL, markersize=4)
             panel.set(xlim=side[[0, -1]], ylim=side[[0, -1]], aspect="equal")
-        outside = _outside(track, model.arcs[at], offsets @ plane).reshape(61, 61)
-        column[0].contour(side, side, outside, [INSIDE], colors=[SAFE], linewidths=1)
+        column[0].contour(side, side, safety, [INSIDE * model.scale], colors=[SAFE], linewidths=1)
         column[0].set_title(f"phase {phase:.2f}", fontsize=10)
     for panel, name in zip(grid[:, 0], ("safety", "nominal", "total"), strict=True):
         panel.set_ylabel(name)
@@ -125,15 +124,9 @@ def _principal(points: Array) -> Array:
     return np.linalg.eigh(centred.T @ centred)[1].T[::-1]
 
 
-def _outside(track: Track, progress: float, deviations: Array) -> Array:
-    """(N,) how far deviations (N, d) from the path lead out of the safe set, in task scales."""
-    half_squared = track.fields(np.full(len(deviations), progress), deviations.T)[1][2]
-    return np.sqrt(2.0 * half_squared) / track.model.scale
-
-
 def _safe_band(model: Model, view: View) -> list[Array]:
     """Quadrilaterals (4, 2) that span the safe set across the path."""
-    track, reach = Track(model), np.linspace(0.0, model.radius, 100)
+    reach = model.radius * np.linspace(0.0, 1.0, 100) ** 2
     cells = np.unique(np.linspace(0, len(model.points) - 2, 300).astype(int))
     quads = []
     for cell, after in zip(cells, [*cells[1:], cells[-1] + 1], strict=True):
@@ -141,7 +134,8 @@ def _safe_band(model: Model, view: View) -> list[Array]:
         x, y = ends[1] - ends[0]
         across = np.array([-y, x]) / (np.hypot(x, y) + 1e-300)
         deviations = np.outer(np.r_[reach, -reach], across @ view.axes)
-        inside = (_outside(track, model.arcs[cell], deviations) < INSIDE).reshape(2, -1)
+        walls = Layer(model.walls.inner[cell], model.walls.bias[cell]).units(deviations)
+        inside = (np.linalg.norm(walls, axis=1) < INSIDE * model.scale).reshape(2, -1)
         left, right = (inside * reach).max(axis=1)[:, None] * across
         quads.append(np.concatenate([ends + left, ends[::-1] - right]))
     return quads

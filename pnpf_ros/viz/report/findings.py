@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from pnpf_ros.arm.kinematics import NEAR_SINGULAR, Kinematics
 from pnpf_ros.arm.settings import ArmSettings, LimitSettings
 from pnpf_ros.arm.ur import JOINT_RANGE, JOINTS
-from pnpf_ros.core import rotations
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import PnpfError
-from pnpf_ros.core.ops import MANY
 from pnpf_ros.policy.rollout import Rollout, rollout_many
 from pnpf_ros.runtime.reach import Plan, trace
 from pnpf_ros.runtime.settings import SceneSettings
@@ -66,9 +65,8 @@ def speeds(model: Model, times: Array, states: Array) -> list[Array]:
 
 
 def _pose_speeds(times: Array, poses: Array) -> list[Array]:
-    q = poses[:, 3:].T
-    turns = rotations.multiply([*q[:, 1:]], rotations.conjugate([*q[:, :-1]]))
-    steps = np.diff(poses[:, :3], axis=0), np.transpose(rotations.log(turns, MANY))
+    turns = Rotation.from_quat(poses[1:, 3:]) * Rotation.from_quat(poses[:-1, 3:]).inv()
+    steps = np.diff(poses[:, :3], axis=0), turns.as_rotvec()
     return [np.linalg.norm(step, axis=1) / np.diff(times) for step in steps]
 
 

@@ -10,7 +10,6 @@ import pnpf_ros
 from pnpf_ros import Column, Sphere
 from pnpf_ros.benchmarks.layouts import Layout, least_clearance, random_layout, try_layout
 from pnpf_ros.core import rotations
-from pnpf_ros.core.ops import ONE
 from pnpf_ros.sim.tasks import CUBE_LAYOUTS, CUBE_RADIUS, CYLINDER_RADIUS, turns_wound
 
 
@@ -129,7 +128,7 @@ def test_an_arm_with_lag_and_delay_gets_round(place):
     for _ in range(700):
         step = policy.step(states[-3], 0.02, [sphere])
         velocity += 0.22 * (step.velocity - velocity)
-        states.append(np.array(model.geometry.advance(states[-1], velocity, 0.02, ONE)))
+        states.append(np.array(model.geometry.advance(states[-1], velocity, 0.02)))
     assert step.done
     assert np.linalg.norm(np.array(states)[:, :3] - sphere.center, axis=1).min() > sphere.radius
 

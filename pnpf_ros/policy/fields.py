@@ -1,0 +1,61 @@
+"""Both neural fields for one state: `skill.field.Layer`, written for a control tick."""
+
+import math
+
+import numpy as np
+
+from pnpf_ros.core.arrays import Array
+from pnpf_ros.policy.track import Place, lines
+from pnpf_ros.skill.model import Model
+
+WINDOW = 0.015  # of the scale; the paper's s_w: how far the region of one phase reaches either way
+
+
+class Fields:
+    """The fields of `model`, with these `biases` (K, H) for its hidden units.
+
+    Slopes and biases are blended from cell to cell, so that neither the direction nor the region
+    changes in steps, but at an event.
+    """
+
+    def __init__(self, model: Model, biases: Array) -> None:
+        values, size, units = (
+            np.hstack([model.slope, biases]),
+            len(model.start),
+            model.nominal_units,
+        )
+        firsts, lasts = (0.5 * (values + np.roll(values, shift, axis=0)) for shift in (1, -1))
+        cuts = (model.stops if model.periodic else np.append(model.stops, 0)) % len(values)
+        firsts[cuts], lasts[cuts - 1] = values[cuts], values[cuts - 1]
+        weights = (model.inner.astype(float), model.funnels.inner, model.walls.inner)
+        self._cells = list(zip(lines(model, firsts, lasts), *weights, strict=True))
+        self._slope, self._bias = slice(size), slice(size, None)
+        self._funnel, self._walls = slice(units), slice(units, None)
+        self._window = WINDOW * model.scale
+        self._zeros, self._nowhere = np.zeros(biases.shape[1]), np.zeros(size)
+
+    def at(self, deviation: Array, place: Place) -> tuple[float, float, Array, float, Array]:
+        """The fields at `deviation` (d,) from the path.
+
+        Returns:
+            How much the nominal energy exceeds the path's by its linear part, and by its hidden
+            layer; its gradient (d,); the distance outside the region; and the way out (d,).
+        """
+        cell, along = place
+        (origin, step), inner, funnel_weights, wall_weights = self._cells[cell]
+        blend = origin + along * step
+        slope = blend[self._slope]
+        units = np.maximum(deviation.dot(inner) + blend[self._bias], self._zeros)
+        funnel, walls = units[self._funnel], units[self._walls]
+        linear, bent = float(slope.dot(deviation)), 0.5 * float(funnel.dot(funnel))
+        uphill, across = slope + funnel_weights.dot(funnel), float(walls.dot(walls))
+        outward = wall_weights.dot(walls) if across else self._nowhere
+        # Along the path, the region of one phase ends with its window.
+        beyond = 0.0
+        if linear > self._window:
+            beyond = linear - self._window
+            outward = outward + beyond * slope
+        elif linear + bent < -self._window:
+            beyond = linear + bent + self._window
+            outward = outward + beyond * uphill
+        return linear, bent, uphill, math.sqrt(across + beyond * beyond), outward

@@ -1,0 +1,88 @@
+"""How late the arm answers, found by comparing its moves with the commands before them.
+
+The policy steers from where the arm will be once it has done what it was told (a Smith predictor).
+Inside the region nothing else would keep a late arm from drifting out of every bend.
+"""
+
+import math
+
+import numpy as np
+
+from pnpf_ros.core.arrays import Array
+
+LONGEST = 0.5  # s of lag that can be found
+BEAT = 0.02  # s over which moves and commands are summed, at least
+MEMORY = 20.0  # s of evidence for the lag: a straight stretch at even speed gives none
+RECENT = 0.3  # s of evidence for the share of its commands that a slowed or held arm carries out
+PUSHED = 2.0  # a move this many times as long as any command is somebody else's doing
+SMOOTHINGS = (0.0, 0.5, 1.0, 1.5, 2.5, 4.0, 6.5, 10.0, 15.0)  # time constants tried, in beats
+
+_TAKEN = 1.0 / (1.0 + np.array(SMOOTHINGS)[:, None])  # of a change of command, in one beat
+_DELAYS = round(LONGEST / BEAT) + 1
+
+
+class Lag:
+    """Call `observe` with each measured point, and `record` with each commanded rate.
+
+    An arm is taken to smooth its commands and then delay them. Each pair of the two is scored by
+    how much of the arm's motion it has explained, and the best one predicts.
+
+    Attributes:
+        seconds: The lag: the delay and the time constant together.
+        size: The length of the way that the arm has been told to go, and will yet go.
+        change: By how much the last call changed that.
+    """
+
+    def __init__(self, size: int) -> None:
+        self.seconds = 0.0
+        self._scores = np.zeros(_DELAYS * len(SMOOTHINGS))
+        self._shape = (_DELAYS, len(SMOOTHINGS), size)
+        self.rest()
+
+    def rest(self) -> None:
+        """The arm stands, and has nothing left to do."""
+        self.size = self.change = self._elapsed = 0.0
+        self._moves = np.zeros(self._shape)  # that each pair would make of the commands
+        self._matches, self._powers = 0.0 * self._scores, 0.0 * self._scores
+        self._point: Array | None = None
+        self._rates: list[Array] = []
+        self._steps: list[float] = []
+
+    def record(self, rate: Array, dt: float) -> None:
+        """The point was told to move at `rate` (d,) for `dt` seconds."""
+        self._rates.append(rate)
+        self._steps.append(dt)
+        self._elapsed += dt
+
+    def observe(self, point: Array) -> Array:
+        """(d,) where the measured `point` is bound."""
+        self.change = 0.0
+        if self._point is None:
+            self._point = point
+        elif self._elapsed > 0.999 * BEAT:
+            self._moves[1:] = self._moves[:-1]
+            self._moves[0] += _TAKEN * (np.dot(self._steps, self._rates) - self._moves[0])
+            self._score(point - self._point, self._elapsed)
+            self._predict(self._elapsed)
+            self._point, self._elapsed, self._rates, self._steps = point, 0.0, [], []
+        return point + self._pending if self.size else point
+
+    def _score(self, move: Array, beat: float) -> None:
+        moves, keep = self._moves.reshape(-1, len(move)), math.exp(-beat / RECENT)
+        powers = np.einsum("ij,ij->i", moves, moves)
+        if move.dot(move) < PUSHED**2 * powers.max():
+            self._matches = keep * self._matches + moves.dot(move)
+            self._powers = keep * self._powers + powers
+        self._shares = np.maximum(self._matches, 0.0) / (self._powers + 1e-300)
+        self._scores = math.exp(-beat / MEMORY) * self._scores + self._shares * self._matches
+
+    def _predict(self, beat: float) -> None:
+        best = int(self._scores[: (int(LONGEST / beat) + 1) * len(SMOOTHINGS)].argmax())
+        delay, kind = divmod(best, len(SMOOTHINGS))
+        before, self.size, self.seconds = self.size, 0.0, (delay + SMOOTHINGS[kind]) * beat
+        if best:
+            moves = self._moves[:, kind]
+            unmade = moves[:delay].sum(axis=0) + SMOOTHINGS[kind] * moves[0]
+            self._pending = min(self._shares[best], 1.0) * unmade
+            self.size = math.sqrt(self._pending.dot(self._pending))
+        self.change = abs(self.size - before)

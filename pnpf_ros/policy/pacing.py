@@ -1,0 +1,117 @@
+"""How fast the arm goes along the path, and how quickly its command may change."""
+
+import math
+
+import numpy as np
+
+from pnpf_ros.core.arrays import Array
+from pnpf_ros.policy.energies import Situation
+from pnpf_ros.policy.phase import FOLLOWING, WAITING, Phase
+from pnpf_ros.policy.track import Place, Track
+from pnpf_ros.skill.model import Model
+
+CALM, SWERVING = 2.0, 7.0  # times the demonstrated peak acceleration: as a rule, and at obstacles
+BRAKING = 0.7  # the share of that which is planned on, so that some is left for steering
+PEAK_SPAN = 3  # cells over which the demonstrated acceleration is taken: the paces are that smooth
+ASTRAY = 0.003  # of the scale: this far outside the region, the task goes on half as fast
+REFLEX = 0.07  # s: pushed out by x, the arm may accelerate by x over the square of this, more
+
+
+class EvenPacing:
+    """The paper's: one gain throughout, and commands that may leap.
+
+    Attributes:
+        speed: The multiple of the demonstrated speed.
+        gain: The paper's alpha: the speed that a gradient of length 1 commands.
+        top: The fastest of the demonstrated motion, at that multiple.
+        acceleration: What a calm run stays within.
+        response: The least seconds in which a pull can close a gap, at that acceleration.
+        rate: (d,) the last command.
+        lead: How much of a step ahead the nominal direction is taken.
+    """
+
+    lead = 0.0
+
+    def __init__(self, track: Track, speed: float) -> None:
+        self._track, self._peak = track, self._peak_acceleration(track.model)
+        self._paces = track.model.paces.tolist()
+        self.set_speed(speed)
+        self.rest()
+
+    def set_speed(self, speed: float) -> None:
+        model, self.speed = self._track.model, speed
+        self.gain = speed * self._track.length / float((np.diff(model.arcs) / model.paces).sum())
+        self.top = speed * float(model.paces.max())
+        self.acceleration = CALM * self._peak * speed**2
+        self.response = 0.5 * self.gain / self.acceleration
+
+    def rest(self) -> None:
+        """The arm stands."""
+        self.rate: Array = np.zeros(self._track.model.points.shape[1])
+
+    def at(self, place: Place, room: float) -> float:
+        """The nominal speed at `place`, with `room` left before the arm must stand."""
+        return self.gain
+
+    def pace(self, at: Situation, phase: Phase, gradient: Array | None, dt: float) -> float:
+        """The speed along the path, given the `gradient` (d,) of the other terms."""
+        return self.gain * (phase.mode is FOLLOWING)
+
+    def ramp(self, wanted: Array, outside: float, swerving: bool, dt: float) -> Array:
+        """(d,) the command on the way to the rate `wanted`, for an arm so far `outside`."""
+        self.rate = wanted
+        return wanted
+
+    def _peak_acceleration(self, model: Model) -> float:
+        return math.inf
+
+
+class ShownPacing(EvenPacing):
+    """The demonstrated speed and acceleration. An arm that is astray returns before it goes on."""
+
+    lead = 0.5  # or each step would drift outward on a curve
+
+    def rest(self) -> None:
+        super().rest()
+        self._astray, self._closest = ASTRAY * self._track.model.scale, math.inf
+
+    def at(self, place: Place, room: float) -> float:
+        shown = self.speed * self._paces[place[0]]
+        braking = 2.0 * BRAKING * self.acceleration * room
+        return shown if shown * shown < braking else math.sqrt(max(braking, 0.0))
+
+    def pace(self, at: Situation, phase: Phase, gradient: Array | None, dt: float) -> float:
+        room = phase.event.place - at.estimate
+        if phase.mode is WAITING:
+            return self.gain * (phase.progress - at.level) / math.hypot(at.soft, room)
+        if phase.mode is not FOLLOWING:
+            return 0.0
+        pace = self.at(at.place, room)
+        if pace * dt > room > 0.0:
+            pace = room / dt
+        if at.outside and gradient is not None:
+            # By the net pull: where a term of the user's holds the arm out, the task goes on.
+            pull = max(float(gradient.dot(at.outward)), 0.0) / at.outside * at.soft
+            pace /= 1.0 + (pull / self._astray) ** 4
+        return pace
+
+    def ramp(self, wanted: Array, outside: float, swerving: bool, dt: float) -> Array:
+        most = dt * self.acceleration * (SWERVING / CALM if swerving else 1.0)
+        if outside < self._closest:
+            self._closest = outside
+        elif (pushed := outside - self._closest - self._astray) > 0.0:
+            most += dt * pushed / REFLEX**2
+        change = wanted - self.rate
+        size = math.sqrt(change.dot(change))
+        self.rate = wanted if size <= most else self.rate + (most / size) * change
+        return self.rate
+
+    def _peak_acceleration(self, model: Model) -> float:
+        """That of the nominal motion, with each stretch taken from rest to rest."""
+        peak, reach = 0.0, PEAK_SPAN * float(np.median(np.diff(model.arcs)))
+        for stretch in np.split(model.paces[:, None] * model.tangents, model.stops):
+            padded = np.pad(stretch, [(PEAK_SPAN, PEAK_SPAN), (0, 0)])
+            early, late = padded[:-PEAK_SPAN], padded[PEAK_SPAN:]
+            speeds = 0.5 * (np.linalg.norm(early, axis=1) + np.linalg.norm(late, axis=1))
+            peak = max(peak, float((np.linalg.norm(late - early, axis=1) * speeds).max()) / reach)
+        return peak

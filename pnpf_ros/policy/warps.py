@@ -1,0 +1,100 @@
+"""Warps: maps between the learned motion and today's scene, which may vary along the path."""
+
+from typing import Protocol
+
+import numpy as np
+
+from pnpf_ros.core import rotations
+from pnpf_ros.core.arrays import Array, Vector
+from pnpf_ros.policy.track import Place, lines
+from pnpf_ros.skill.model import Model
+
+LANE_REACH = 3.0  # spreads of the starts; a start further away says less and less about the way
+LANE_WIDTH = 3.0  # times the region's width: a new motion may lie outside a few shown ones
+LANE_ENTRY = 0.02  # of the scale: a start outside that width comes in over about this length
+LANE_SMOOTHING = 0.04  # of the scale, either way: where demonstrations cross, a lane is not pinched
+
+
+class Warp(Protocol):
+    """At each place, a rigid map of points. *In* is towards the skill, and *out* to the scene."""
+
+    def point_in(self, point: Array, place: Place) -> Array:
+        """Where the outer `point` (d,) lies for the skill."""
+
+    def point_out(self, point: Array, place: Place) -> Array:
+        """Where the inner `point` (d,) lies in the scene."""
+
+    def rate_out(self, rate: Array, place: Place, pace: float) -> Array:
+        """The outer rate (..., d) for an inner one, while the progress grows at `pace`."""
+
+
+class Frame:
+    """A pose task's frame at `pose` (7,) in the scene. It carries the whole motion."""
+
+    def __init__(self, pose: Vector) -> None:
+        self.pose = pose
+        self._shift, self._turn = np.array([*pose[:3], 0.0, 0.0, 0.0, 0.0]), np.zeros((7, 7))
+        self._turn[:3, :3] = [rotations.rotate(pose[3:], axis) for axis in np.eye(3).tolist()]
+        self._turn[3:, 3:] = [rotations.multiply(pose[3:], axis) for axis in np.eye(4).tolist()]
+
+    def point_in(self, point: Array, place: Place) -> Array:
+        return self._turn.dot(point - self._shift)
+
+    def point_out(self, point: Array, place: Place) -> Array:
+        return point.dot(self._turn) + self._shift
+
+    def rate_out(self, rate: Array, place: Place, pace: float) -> Array:
+        return rate.dot(self._turn)
+
+
+class Lane:
+    """The path, shifted by `shifts` (K + 1, d). Inwards of it, a point is a deviation from it.
+
+    Attributes:
+        biases: (K, H) those of the fields' hidden units, for such a deviation. The region stays
+            where it was shown, but a wall that the lane would cross is moved out to touch it.
+    """
+
+    def __init__(self, model: Model, shifts: Array) -> None:
+        self._lines = lines(model, (model.points + shifts)[:-1], (model.points + shifts)[1:])
+        self._drifts = list(np.diff(shifts, axis=0) / np.diff(model.arcs)[:, None])
+        walls = model.walls.bias + _across(model, shifts[:-1]) @ model.walls.inner
+        self.biases = np.concatenate([model.funnels.bias, np.minimum(walls, 0.0)], axis=2)[:, 0]
+
+    def point_in(self, point: Array, place: Place) -> Array:
+        cell, along = place
+        origin, step = self._lines[cell]
+        return point - origin - along * step
+
+    def point_out(self, point: Array, place: Place) -> Array:
+        cell, along = place
+        origin, step = self._lines[cell]
+        return point + origin + along * step
+
+    def rate_out(self, rate: Array, place: Place, pace: float) -> Array:
+        return rate + pace * self._drifts[place[0]]
+
+
+def no_lane(model: Model, start: Array) -> Lane:
+    """The nominal path itself, whatever the start."""
+    return Lane(model, 0.0 * model.points)
+
+
+def lane_of(model: Model, start: Array) -> Lane:
+    """The way that the demonstrations suggest for a motion from the point `start` (d,)."""
+    offset, reach = start - model.points[0], LANE_REACH * model.spreads[0]
+    offset *= (reach / max(float(np.linalg.norm(offset)), reach)) ** 2
+    shifts, cells = offset @ model.lanes, len(model.lanes)
+    excess = LANE_WIDTH * model.walls.gradients(_across(model, shifts) / LANE_WIDTH)[:, 0]
+    half = round(cells * min(LANE_SMOOTHING * model.scale / model.arcs[-1], 0.5))
+    sums = np.pad(excess, [(half + 1, half), (0, 0)], mode="edge").cumsum(axis=0)
+    excess = (sums[2 * half + 1 :] - sums[:cells]) / (2 * half + 1)
+    shifts -= excess * -np.expm1(-model.arcs[:-1, None] / (LANE_ENTRY * model.scale))
+    shifted = model.geometry.states(model.points + np.vstack([shifts, 0.0 * offset]))
+    return Lane(model, model.geometry.points(shifted) - model.points)  # with unit quaternions
+
+
+def _across(model: Model, shifts: Array) -> Array:
+    """(K, 1, d) the part of each cell's shift (K, d) that is square to the path."""
+    along = (shifts * model.tangents).sum(axis=1, keepdims=True)
+    return (shifts - along * model.tangents)[:, None]
