@@ -10,11 +10,13 @@ from pnpf_ros.training.curves import interpolate, resample, smooth, unit
 from pnpf_ros.training.strokes import Stroke
 from pnpf_ros.training.warping import dtw_matches
 
-STEP = 0.007  # between the points that DTW matches, as a share of the scale
-POINTS = (60, 800)  # so that its cost does not grow with the samples
-HEADING = 0.1  # weight of the direction of travel, which makes corner meet corner
-SMOOTHING = 2.0  # points
-FINE, SAME_CORNER = 0.001, 0.012  # the step at which corners are sought, and how far they may miss
+# Lengths are shares of the task's scale.
+MATCH_SPACING = 0.007  # between the points that DTW matches: about a cell of the nominal path
+MATCH_COUNTS = (60, 800)  # points, fewest and most: DTW's cost grows with their square
+HEADING_WEIGHT = 0.1  # the length of a unit direction in DTW, which makes corner meet corner
+WARP_SMOOTHING = 2.0  # points; takes the stairs out of DTW's matches
+CORNER_SEARCH_STEP = 0.001  # a fifth of a corner's shortest leg
+MAX_CORNER_MISS = 0.012  # a corner's longest leg: further apart, they are two corners
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Alignment:
 def align(strokes: list[Stroke], scale: float) -> Alignment:
     """Match each stroke to the one of median length, and then to the mean that results."""
     typical = sorted(strokes, key=lambda stroke: stroke.length)[len(strokes) // 2]
-    count = int(np.clip(typical.length / scale / STEP, *POINTS))
+    count = int(np.clip(typical.length / scale / MATCH_SPACING, *MATCH_COUNTS))
     t = np.linspace(0.0, 1.0, count)
     curves = [stroke.evenly(count) / scale for stroke in strokes]
     reference = typical.evenly(count) / scale
@@ -61,7 +63,7 @@ def align(strokes: list[Stroke], scale: float) -> Alignment:
         pairs = [(_features(reference), _features(_shifted(c, reference))) for c in curves]
         shares = np.array(dtw_matches(pairs)).T / (count - 1)
         shares[0], shares[-1] = 0.0, 1.0
-        warps = smooth(shares, SMOOTHING).T * [[stroke.length] for stroke in strokes]
+        warps = smooth(shares, WARP_SMOOTHING).T * [[stroke.length] for stroke in strokes]
         alignment = Alignment(strokes, warps)
         reference = resample(alignment.mean(t), count) / scale
     return _corner_on_corner(alignment, typical, scale)
@@ -78,15 +80,15 @@ def _corner_on_corner(alignment: Alignment, typical: Stroke, scale: float) -> Al
     for stroke, warp, arcs in zip(strokes, alignment.warps, alignment.arcs(pins), strict=True):
         misses = np.append(_corner_arcs(stroke, scale), np.inf) - arcs[:, None]
         misses = misses[np.arange(len(pins)), abs(misses).argmin(axis=1)]
-        met = abs(misses) < SAME_CORNER * scale
+        met = abs(misses) < MAX_CORNER_MISS * scale
         shifts = np.interp(t, [0.0, *pins[met], 1.0], [0.0, *misses[met], 0.0])
         warps.append(np.maximum.accumulate(warp + shifts))
     return Alignment(strokes, np.array(warps))
 
 
 def _corner_arcs(stroke: Stroke, scale: float) -> Array:
-    arcs = np.arange(0.0, stroke.length, FINE * scale)
-    return arcs[find_corners(stroke.at(arcs), FINE)]
+    arcs = np.arange(0.0, stroke.length, CORNER_SEARCH_STEP * scale)
+    return arcs[find_corners(stroke.at(arcs), CORNER_SEARCH_STEP)]
 
 
 def _shifted(curve: Array, reference: Array) -> Array:
@@ -95,4 +97,4 @@ def _shifted(curve: Array, reference: Array) -> Array:
 
 
 def _features(curve: Array) -> Array:
-    return np.hstack([curve, HEADING * unit(np.gradient(curve, axis=0))])
+    return np.hstack([curve, HEADING_WEIGHT * unit(np.gradient(curve, axis=0))])

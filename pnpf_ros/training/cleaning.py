@@ -9,24 +9,31 @@ from pnpf_ros.core.arrays import Array
 from pnpf_ros.training.curves import arc_lengths, interpolate, size_of, smooth
 
 # Lengths are shares of the task's scale.
-SPIKE, SPIKE_STEPS = 0.02, 8.0  # a glitch is this far out, and this many of the steps near it
-LEAP, LEAP_SPEED = 0.2, 20.0  # one this far, and this many times the usual speed, is refused
-QUIET = 0.0003  # noise is smoothed down to this
-REST, REST_TIME = 0.012, 0.8  # a hand at rest stays within this for at least these seconds,
-TREMBLING = 3.0  # and its path there is this many times as long as it is wide
+FEWEST_SAMPLES = 30  # with fewer, neither glitches nor noise can be told from the motion
+BRISK_PERCENTILE = 75  # of the steps, taken as the usual one: the median may be a hand at rest
+GLITCH_DISTANCE, GLITCH_STEPS = 0.02, 8.0  # a glitch is this far out, and this many usual steps
+GLITCH_WINDOW = 15  # samples in a median, which outvotes seven bad ones
+SIZE_SAMPLES, SIZE_PERCENTILES = 2000, (2, 98)  # give the size quickly, and without the glitches
+FEWEST_VALUES = 10  # of a slow sensor: fewer do not show its rate
+LEAP_DISTANCE, LEAP_SPEEDUP = 0.2, 20.0  # no hand steps this far at this many times its speed
+TARGET_NOISE = 0.0003  # noise is smoothed down to this, far below the smallest corner
+MAX_SMOOTHING_SHIFT = 1.5  # times the noise: a filter that moves the samples more blunts the shape
+REST_SIZE, REST_TIME = 0.012, 0.8  # a hand at rest stays within this for at least these seconds,
+REST_WINDING = 3.0  # and its path there is this many times as long as wide, unlike a slow move
+MAX_REST_DRIFT = 4 * REST_SIZE  # over a whole rest; more is a part of the task
 
 
 def without_glitches(curve: Array) -> Array:
     """The curve (N, d), with up to seven samples in a row that leap out and back put in line."""
     steps = np.linalg.norm(np.diff(curve, axis=0), axis=1)
-    middle = np.percentile(curve[:: 1 + len(curve) // 2000], [2, 98], axis=0)
-    least = SPIKE * math.dist(*middle)
-    if len(curve) < 30 or steps.max() <= least:
+    middle = np.percentile(curve[:: 1 + len(curve) // SIZE_SAMPLES], SIZE_PERCENTILES, axis=0)
+    least = GLITCH_DISTANCE * math.dist(*middle)
+    if len(curve) < FEWEST_SAMPLES or steps.max() <= least:
         return curve
-    medians = median_filter(curve, (15, 1), mode="mirror")
-    usual = median_filter(np.append(steps, steps[-1]), 31, mode="mirror")
-    usual = np.maximum(usual, np.percentile(steps[steps > 0], 75))
-    leaps = np.linalg.norm(curve - medians, axis=1) > np.maximum(least, SPIKE_STEPS * usual)
+    medians = median_filter(curve, (GLITCH_WINDOW, 1), mode="mirror")
+    usual = median_filter(np.append(steps, steps[-1]), 2 * GLITCH_WINDOW + 1, mode="mirror")
+    usual = np.maximum(usual, np.percentile(steps[steps > 0], BRISK_PERCENTILE))
+    leaps = np.linalg.norm(curve - medians, axis=1) > np.maximum(least, GLITCH_STEPS * usual)
     return np.where(leaps[:, None], medians, curve)
 
 
@@ -35,7 +42,7 @@ def without_repeats(times: Array, curve: Array) -> tuple[Array, Array]:
     firsts = np.flatnonzero(np.append(True, np.diff(curve, axis=0).any(axis=1)))
     runs = np.diff(firsts, append=len(curve))
     usual = int(np.median(runs))
-    if usual < 2 or len(runs) < 10:
+    if usual < 2 or len(runs) < FEWEST_VALUES:
         return times, curve
     kept = np.union1d(firsts, (firsts + runs - usual)[runs > 2 * usual])
     return times[kept], curve[kept]
@@ -45,7 +52,8 @@ def first_leap(times: Array, curve: Array, scale: float) -> float | None:
     """When the curve first leaps further than a hand can move, if it does."""
     steps = np.linalg.norm(np.diff(curve, axis=0), axis=1)
     speeds = steps / np.diff(times)
-    leaps = (steps > LEAP * scale) & (speeds > LEAP_SPEED * np.percentile(speeds[steps > 0], 75))
+    usual = np.percentile(speeds[steps > 0], BRISK_PERCENTILE)
+    leaps = (steps > LEAP_DISTANCE * scale) & (speeds > LEAP_SPEEDUP * usual)
     return float(times[leaps.argmax()] - times[0]) if leaps.any() else None
 
 
@@ -76,17 +84,18 @@ def at_even_rate(times: Array, curve: Array, most: int) -> tuple[Array, Array]:
 
 def denoised(curve: Array, scale: float) -> tuple[Array, float]:
     """Smoothed no more than the noise calls for, so clean corners stay; and the noise left."""
-    if len(curve) < 30:
+    if len(curve) < FEWEST_SAMPLES:
         return curve, 0.0
     # The sixth difference of a smooth motion is about zero, and that of unit noise is 30.
     noise = float(np.median(np.linalg.norm(np.diff(curve, 6, axis=0), axis=1))) / 30
-    sigma = min(0.3 * (noise / (QUIET * scale)) ** 2, len(curve) / 50)
-    while sigma > 0.5:
+    # A Gaussian of sigma samples averages 3.5 sigma of them. Sigma stays within 2% of them all.
+    sigma = min(0.3 * (noise / (TARGET_NOISE * scale)) ** 2, len(curve) / 50)
+    while sigma > 0.5:  # a narrower one does nothing
         anchored, count = curve.copy(), int(3 * sigma) + 2
         for end, samples in ((0, curve[:count]), (-1, curve[: -count - 1 : -1])):
             anchored[end] = np.polyfit(np.arange(count), samples, 1)[1]
         smoothed = smooth(anchored, sigma)
-        if np.linalg.norm(smoothed - curve, axis=1).mean() < 1.5 * noise:
+        if np.linalg.norm(smoothed - curve, axis=1).mean() < MAX_SMOOTHING_SHIFT * noise:
             return smoothed, noise / math.sqrt(3.5 * sigma)
         sigma /= 1.5
     return curve, 0.0
@@ -96,18 +105,18 @@ def steadied(curve: Array, dt: float, scale: float) -> Array:
     """The curve, sampled every `dt` s, held still where a resting hand trembled or drifted."""
     width, curve = max(3, round(REST_TIME / dt)), curve.copy()
     ranges = maximum_filter1d(curve, width, axis=0) - minimum_filter1d(curve, width, axis=0)
-    ranges = np.linalg.norm(ranges, axis=1) / (REST * scale)
+    ranges = np.linalg.norm(ranges, axis=1) / (REST_SIZE * scale)
     # Before and after the task, where nothing can be lost, a rest may be twice as wide.
     runs = label(ranges < 2)[0]
     idle = np.isin(runs, runs[[0, -1]]) & (runs > 0)
     for (run,) in find_objects(label(maximum_filter1d((ranges < 1) | idle, width))[0]):
         centre = np.median(curve[run], axis=0)
         apart = np.linalg.norm(curve[run] - centre, axis=1)
-        within = np.flatnonzero(apart <= 1.5 * np.percentile(apart, 60))
+        within = np.flatnonzero(apart <= 1.5 * np.percentile(apart, 60))  # less the way in and out
         rest = curve[run][within[0] : within[-1] + 1]
         size = size_of(rest)
-        if size < 4 * REST * scale and arc_lengths(rest)[-1] > TREMBLING * size:
-            ramp = min(0.1 * width / len(rest), 0.3)
+        if size < MAX_REST_DRIFT * scale and arc_lengths(rest)[-1] > REST_WINDING * size:
+            ramp = min(0.1 * width / len(rest), 0.3)  # share of it that leads to the centre
             knots, corners = np.array([0, ramp, 1 - ramp, 1]), [rest[0], centre, centre, rest[-1]]
             # At either end of the recording, the motion begins or ends where the hand stayed.
             if run.start == 0:

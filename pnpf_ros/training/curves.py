@@ -31,7 +31,7 @@ def unit(vectors: Array) -> Array:
 
 def smooth(curve: Array, sigma: float) -> Array:
     """A Gaussian filter of `sigma` samples along axis 0, which leaves both ends in place."""
-    pad = int(4 * sigma) + 1
+    pad = int(4 * sigma) + 1  # as far as SciPy's kernel reaches
     widths = [(pad, pad)] + [(0, 0)] * (curve.ndim - 1)
     padded = np.pad(curve, widths, mode="reflect", reflect_type="odd")
     return gaussian_filter1d(padded, sigma, axis=0)[pad:-pad]

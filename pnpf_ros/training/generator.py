@@ -14,10 +14,14 @@ from pnpf_ros.training.align import Alignment
 from pnpf_ros.training.networks import Linear, encode, optimise, parameter, tensor
 from pnpf_ros.training.warping import dtw_distances
 
-EMBEDDING, HYPER, HIDDEN, HARMONICS = 8, 32, 32, 12
-SAMPLES = 128  # along each demonstration
-STEPS, RATE, BATCH = 200, 0.01, 32
-CANDIDATES, JUDGES = 48, 12  # for the nominal trajectory, and the demonstrations they are held to
+# The sizes are small because the offsets are smooth, and training must take seconds on a CPU.
+EMBEDDING_SIZE, HYPER_UNITS, HIDDEN_UNITS, HARMONICS = 8, 32, 32, 12
+CURVE_SAMPLES = 128  # along each demonstration: ten to a wave of the highest harmonic
+TRAINING_STEPS, LEARNING_RATE, BATCH_CURVES = 200, 0.01, 32
+NOMINAL_CANDIDATES, JUDGING_CURVES = 48, 12  # each pair of them costs a DTW
+# Dirichlet concentrations. The first is summed over the demonstrations, so that each mix has only
+# a few: an even mix of fifty would always give their mean. The second keeps near that mean.
+REGION_CONCENTRATION, NOMINAL_CONCENTRATION = 2.5, 4
 
 
 class Generator:
@@ -31,32 +35,30 @@ class Generator:
         rng: np.random.Generator,
         report: Callable[[float], None],
     ) -> None:
-        self._t, self._periodic, self._rng = np.linspace(0.0, 1.0, SAMPLES), periodic, rng
+        self._t, self._periodic, self._rng = np.linspace(0.0, 1.0, CURVE_SAMPLES), periodic, rng
         self._curves = alignment.curves(self._t)
         offsets = self._curves - self._curves.mean(axis=0)
         self._unit = float(offsets.std()) + 1e-9 * scale
         count, _, dimensions = offsets.shape
-        self._embeddings = parameter(rng.normal(size=(count, EMBEDDING)) * 0.5)
-        self._trunk = Linear(2 * HARMONICS, HIDDEN, rng, gain=1.0)
-        self._hyper = Linear(EMBEDDING, HYPER, rng, gain=1.0)
-        self._output = Linear(HYPER, HIDDEN * dimensions, rng, gain=0.0)
+        self._embeddings = parameter(rng.normal(size=(count, EMBEDDING_SIZE)) * 0.5)
+        self._trunk = Linear(2 * HARMONICS, HIDDEN_UNITS, rng, gain=1.0)
+        self._hyper = Linear(EMBEDDING_SIZE, HYPER_UNITS, rng, gain=1.0)
+        self._output = Linear(HYPER_UNITS, HIDDEN_UNITS * dimensions, rng, gain=0.0)
         targets, features = tensor(offsets / self._unit), encode(self._t, HARMONICS, periodic)
 
         def loss() -> torch.Tensor:
-            chosen = torch.from_numpy(rng.permutation(count)[:BATCH])
-            return (
-                (self._decode(self._embeddings[chosen], features) - targets[chosen]).square().mean()
-            )
+            chosen = torch.from_numpy(rng.permutation(count)[:BATCH_CURVES])
+            errors = self._decode(self._embeddings[chosen], features) - targets[chosen]
+            return errors.square().mean()
 
         layers = (self._trunk, self._hyper, self._output)
         weights = [p for layer in layers for p in (layer.weight, layer.bias)]
-        optimise([self._embeddings, *weights], loss, STEPS, RATE, report)
+        optimise([self._embeddings, *weights], loss, TRAINING_STEPS, LEARNING_RATE, report)
 
     def sample(self, count: int) -> Array:
         """(count, M) mixes of the embeddings, from all over their convex hull."""
-        demonstrations = len(self._curves)
-        # Each mixes a few: an even mix of fifty would always give their mean.
-        return self._rng.dirichlet(np.full(demonstrations, 2.5 / demonstrations), count)
+        curves = len(self._curves)
+        return self._rng.dirichlet(np.full(curves, REGION_CONCENTRATION / curves), count)
 
     def offsets(self, mixes: Array, t: Array) -> Array:
         """(G, T, d) the generated trajectories of `mixes` (G, M), less the aligned mean."""
@@ -68,12 +70,15 @@ class Generator:
     def nominal_mix(self) -> Array:
         """(1, M) the sampled mix whose trajectory has the least DTW distance to the strokes."""
         count = len(self._curves)
-        mixes = np.vstack([np.full(count, 1 / count), self._rng.dirichlet([4] * count, CANDIDATES)])
+        drawn = self._rng.dirichlet([NOMINAL_CONCENTRATION] * count, NOMINAL_CANDIDATES)
+        mixes = np.vstack([np.full(count, 1 / count), drawn])
         candidates = (self._curves.mean(axis=0) + self.offsets(mixes, self._t))[:, ::2]
-        judges = self._curves[self._rng.permutation(count)[:JUDGES], ::2]
+        judges = self._curves[self._rng.permutation(count)[:JUDGING_CURVES], ::2]
         distances = dtw_distances([(c, judge) for c in candidates for judge in judges])
         return mixes[[distances.reshape(len(mixes), -1).sum(axis=1).argmin()]]
 
     def _decode(self, embeddings: torch.Tensor, features: torch.Tensor) -> torch.Tensor:
-        weights = self._output(self._hyper(embeddings).tanh()).view(len(embeddings), HIDDEN, -1)
-        return self._trunk(features).tanh() @ weights / HIDDEN**0.5
+        weights = self._output(self._hyper(embeddings).tanh()).view(
+            len(embeddings), HIDDEN_UNITS, -1
+        )
+        return self._trunk(features).tanh() @ weights / HIDDEN_UNITS**0.5

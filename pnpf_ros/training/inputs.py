@@ -17,11 +17,11 @@ from pnpf_ros.skill.model_file import SCALES
 from pnpf_ros.training.cleaning import without_glitches
 from pnpf_ros.training.curves import size_of
 
-# A radian counts as this share of the motion's size, within these bounds in metres.
-LEVER_SHARE, LEVERS = 0.25, (0.04, 0.25)
+# A radian counts as this share of the motion's size, within a tool's likely lengths in metres.
+LEVER_SHARE, LEVER_BOUNDS = 0.25, (0.04, 0.25)
 # Less than this is an arm at rest: metres with turns at the shortest lever, and radians.
-MOTIONLESS = {"pose": 0.001, "joint": 0.002, "euclidean": 0.0}
-WRAP = 5.5  # rad; a joint that leaps this far has wrapped
+LEAST_MOTION = {"pose": 0.001, "joint": 0.002, "euclidean": 0.0}
+WRAP_LEAP = 5.5  # rad: nearly a turn, so a joint that leaps this far has wrapped
 
 
 def gather(inputs: Any, space: str | None, dt: float | None) -> list[Demonstration]:
@@ -66,20 +66,22 @@ def flatten(demos: list[Demonstration]) -> tuple[list[Array], float, float]:
     """The points (N, d) of each demonstration, the lever and the task's scale (see `Model`)."""
     space = demos[0].space
     states = [without_glitches(np.asfortranarray(demo.states)) for demo in demos]
-    lever = float(np.clip(LEVER_SHARE * np.median([size_of(s[:, :3]) for s in states]), *LEVERS))
+    lever = float(
+        np.clip(LEVER_SHARE * np.median([size_of(s[:, :3]) for s in states]), *LEVER_BOUNDS)
+    )
     curves = list(map(make_space(space, lever).points, states))
     if space == "joint":  # some logs wrap their angles
-        curves = [np.unwrap(curve, discont=WRAP, axis=0) for curve in curves]
+        curves = [np.unwrap(curve, discont=WRAP_LEAP, axis=0) for curve in curves]
         for curve in curves[1:]:
             apart = curve[0] - curves[0][0]
-            curve -= math.tau * np.round(apart / math.tau) * (abs(apart) > WRAP)
+            curve -= math.tau * np.round(apart / math.tau) * (abs(apart) > WRAP_LEAP)
     if space == "pose":  # q and -q are one rotation
         for curve in curves:
             if curve[0, 3:] @ curves[0][0, 3:] < 0:
                 curve[:, 3:] *= -1
     sizes = [size_of(curve) for curve in curves]
     for demo, moved in zip(demos, sizes, strict=True):
-        if moved <= MOTIONLESS[space]:
+        if moved <= LEAST_MOTION[space]:
             raise DemonstrationError(
                 f"{demo.name} is motionless: there is nothing to learn from it"
             )

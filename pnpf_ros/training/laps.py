@@ -7,14 +7,19 @@ import numpy as np
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import TrainingError
 from pnpf_ros.training.curves import arc_lengths, size_of, unit
-from pnpf_ros.training.period import REPEATS, STRAYS, find_period
+from pnpf_ros.training.period import MAX_LAP_GAP, MEAN_LAP_GAP, find_period
 from pnpf_ros.training.strokes import Stroke
 
 # Lengths are shares of the task's scale.
-STEP = 0.02  # of the search
-LONGEST = 1500  # steps that the search looks at
-CLOSES = 0.2  # a single lap ends this close to where it began
+SEARCH_STEP = 0.02  # coarse, as the search for the period compares every point with every other
+MOST_SEARCH_STEPS = 1500  # which bounds that table to 18 MB
+MAX_CLOSING_GAP = 0.2  # between a single lap's ends: closing more would change its shape
 MOST_LAPS = 60  # shared between the recordings; more add nothing
+LAP_LENGTH_TOLERANCE = 0.15  # share of the period by which a hand's laps differ
+REFERENCE_POINTS = 200  # of the lap that the others are rolled to; even, so that it has halves
+# Where a lap ends or begins is sought among this many places, far finer than the search's step.
+END_CANDIDATES, START_CANDIDATES = 600, 200
+START_REACH = 0.04  # share of a lap by which its start may differ from the best roll's
 
 
 def cut_laps(strokes: list[Stroke], scale: float, is_pose: bool) -> list[Stroke]:
@@ -25,10 +30,11 @@ def cut_laps(strokes: list[Stroke], scale: float, is_pose: bool) -> list[Stroke]
         for stroke in strokes
         for number, lap in enumerate(_laps(stroke, scale, most), 1)
     ]
-    reference = laps[0].evenly(201)[:-1]
+    reference = laps[0].evenly(REFERENCE_POINTS + 1)[:-1]
     # A full turn negates a quaternion, so such a lap is found at twice its length.
-    undone = np.roll(reference, 100, axis=0) * np.where(np.arange(reference.shape[1]) < 3, 1, -1)
-    if is_pose and np.linalg.norm(undone - reference, axis=1).mean() < REPEATS * scale:
+    undone = np.roll(reference, REFERENCE_POINTS // 2, axis=0)
+    undone[:, 3:] *= -1
+    if is_pose and np.linalg.norm(undone - reference, axis=1).mean() < MEAN_LAP_GAP * scale:
         raise TrainingError(
             f"in {strokes[0].name} the tool turns right round in each lap, which would wind up the "
             "wrist. Teach a lap that turns back, or train it as not periodic."
@@ -37,25 +43,25 @@ def cut_laps(strokes: list[Stroke], scale: float, is_pose: bool) -> list[Stroke]
 
 
 def _laps(stroke: Stroke, scale: float, most: int) -> list[Stroke]:
-    curve = stroke.at(np.arange(0.0, stroke.length, STEP * scale)[:LONGEST])
+    curve = stroke.at(np.arange(0.0, stroke.length, SEARCH_STEP * scale)[:MOST_SEARCH_STEPS])
     found = find_period(curve)
     if found is None:
         stroke = _without_overlap(stroke, scale)
         gap = float(np.linalg.norm(stroke.points[-1] - stroke.points[0])) / scale
-        if gap > CLOSES:
+        if gap > MAX_CLOSING_GAP:
             raise TrainingError(
                 f"{stroke.name} holds no whole lap: it does not repeat, and ends {gap:.0%} of its "
                 "size away from its start. Record at least one lap, or train it as not periodic."
             )
         stroke = _carried_on(stroke, scale)
         return [_closed(stroke, 0.0, stroke.length)]
-    start, period = STEP * scale * found.start, STEP * scale * found.lag
+    start, period = SEARCH_STEP * scale * found.start, SEARCH_STEP * scale * found.lag
     scale = size_of(curve[found.start : found.start + found.lag])
     laps: list[Stroke] = []
-    while len(laps) < most and start + 0.85 * period < stroke.length:
-        end = _nearest(stroke, start, start + period, 0.15 * period, scale)
+    while len(laps) < most and start + (1 - LAP_LENGTH_TOLERANCE) * period < stroke.length:
+        end = _nearest(stroke, start, start + period, LAP_LENGTH_TOLERANCE * period, scale)
         gap = float(np.linalg.norm(stroke.at(np.array(end)) - stroke.at(np.array(start)))) / scale
-        if laps and gap > (REPEATS / 2 if end == stroke.length else STRAYS):
+        if laps and gap > (MEAN_LAP_GAP / 2 if end == stroke.length else MAX_LAP_GAP):
             break
         laps.append(_closed(stroke, start, end))
         start = end
@@ -63,7 +69,7 @@ def _laps(stroke: Stroke, scale: float, most: int) -> list[Stroke]:
 
 
 def _without_overlap(stroke: Stroke, scale: float) -> Stroke:
-    """One lap and a little more, cut where it passes its start again."""
+    """One lap and a little more, cut where it passes its start again in its last fifth."""
     end = _nearest(stroke, 0.0, 0.9 * stroke.length, 0.1 * stroke.length, scale)
     arcs = _between(stroke, 0.0, end)
     return _part(stroke, arcs, stroke.at(arcs))
@@ -71,27 +77,27 @@ def _without_overlap(stroke: Stroke, scale: float) -> Stroke:
 
 def _carried_on(stroke: Stroke, scale: float) -> Stroke:
     """A lap that ends just short of its start, continued straight until it is level with it."""
-    before = stroke.length - STEP * scale
+    before = stroke.length - SEARCH_STEP * scale
     heading = unit(stroke.points[-1] - stroke.at(np.array(before)))
     short = float((stroke.points[0] - stroke.points[-1]) @ heading)
     if short <= 0:
         return stroke
-    slowness = (stroke.clock[-1] - np.interp(before, stroke.arcs, stroke.clock)) / (STEP * scale)
+    seconds = stroke.clock[-1] - np.interp(before, stroke.arcs, stroke.clock)
     return Stroke(
         stroke.name,
         np.vstack([stroke.points, stroke.points[-1] + short * heading]),
         np.append(stroke.arcs, stroke.length + short),
-        np.append(stroke.clock, stroke.clock[-1] + short * slowness),
+        np.append(stroke.clock, stroke.clock[-1] + short * (seconds / (SEARCH_STEP * scale))),
         stroke.pauses,
     )
 
 
 def _nearest(stroke: Stroke, like: float, around: float, reach: float, scale: float) -> float:
     """The arc near `around` where the stroke is at the same place and heading as at `like`."""
-    arcs = np.linspace(around - reach, min(around + reach, stroke.length), 600)
+    arcs = np.linspace(around - reach, min(around + reach, stroke.length), END_CANDIDATES)
     at = np.append(like, arcs)
-    headings = unit(stroke.at(at + STEP * scale) - stroke.at(at - STEP * scale))
-    places = np.hstack([stroke.at(at) / scale, STEP * headings])
+    headings = unit(stroke.at(at + SEARCH_STEP * scale) - stroke.at(at - SEARCH_STEP * scale))
+    places = np.hstack([stroke.at(at) / scale, SEARCH_STEP * headings])
     return float(arcs[np.linalg.norm(places[1:] - places[0], axis=1).argmin()])
 
 
@@ -105,9 +111,7 @@ def _part(stroke: Stroke, arcs: Array, points: Array) -> Stroke:
 
 
 def _between(stroke: Stroke, start: float, end: float) -> Array:
-    return np.concatenate(
-        [[start], stroke.arcs[(stroke.arcs > start) & (stroke.arcs < end)], [end]]
-    )
+    return np.r_[start, stroke.arcs[(stroke.arcs > start) & (stroke.arcs < end)], end]
 
 
 def _closed(stroke: Stroke, start: float, end: float) -> Stroke:
@@ -122,15 +126,14 @@ def _rolled(lap: Stroke, reference: Array) -> Stroke:
     """The closed lap, begun where `reference` (N, d) begins."""
     count = len(reference)
     curve = lap.evenly(count + 1)[:-1]
-    costs = [
-        np.linalg.norm(np.roll(curve, -i, axis=0) - reference, axis=1).sum() for i in range(count)
-    ]
+    rolls = np.array([np.roll(curve, -i, axis=0) for i in range(count)])
+    costs = np.linalg.norm(rolls - reference, axis=2).sum(axis=1)
     arcs, clock = (np.append(x[:-1] + x[-1] * np.c_[:3], 3 * x[-1]) for x in (lap.arcs, lap.clock))
     pauses = np.vstack([lap.pauses + np.array([n * lap.length, 0.0]) for n in range(3)])
     points = np.vstack([lap.points[:-1]] * 2 + [lap.points])
     thrice = Stroke(lap.name, points, arcs, clock, pauses)
     around = lap.length * (0.5 + (int(np.argmin(costs)) / count + 0.5) % 1.0)
-    arcs = around + lap.length * np.linspace(-0.04, 0.04, 200)
+    arcs = around + lap.length * np.linspace(-START_REACH, START_REACH, START_CANDIDATES)
     start = float(arcs[np.linalg.norm(thrice.at(arcs) - reference[0], axis=1).argmin()])
     arcs = _between(thrice, start, start + lap.length)
     return _part(thrice, arcs, thrice.at(arcs))

@@ -3,12 +3,18 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
 from torch.optim.adamw import adamw
 
 from pnpf_ros.core.arrays import Array
+
+WARM_UP_STEPS = 10  # in which the rate rises, while Adam's averages are still poor
+REPORT_STEPS = 10  # between reports, each of which is a chance to cancel
+# The usual values, but for a shorter memory of the squares, as a run has few steps.
+ADAMW: dict[str, Any] = {"beta1": 0.9, "beta2": 0.99, "weight_decay": 1e-3, "eps": 1e-8}
 
 
 class Linear:
@@ -50,19 +56,12 @@ def optimise(
     counts = [torch.zeros(()) for _ in parameters]
     for step in range(steps):
         gradients = list(torch.autograd.grad(loss(), parameters))
+        share = min((step + 1) / WARM_UP_STEPS, 0.5 + 0.5 * math.cos(math.pi * step / steps))
+        state: tuple[Any, ...] = (parameters, gradients, means, squares, [], counts)
         # The function, not the class, whose first use imports torch's compiler for 2 s.
         with torch.no_grad():
-            adamw(
-                *(parameters, gradients, means, squares, [], counts),
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.99,
-                lr=rate * min((step + 1) / 10, 0.5 + 0.5 * math.cos(math.pi * step / steps)),
-                weight_decay=1e-3,
-                eps=1e-8,
-                maximize=False,
-            )
-        if step % 10 == 0:
+            adamw(*state, lr=rate * share, amsgrad=False, maximize=False, **ADAMW)
+        if step % REPORT_STEPS == 0:
             report(step / steps)
 
 

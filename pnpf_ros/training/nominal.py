@@ -10,12 +10,12 @@ from pnpf_ros.training.corners import find_corners
 from pnpf_ros.training.curves import arc_lengths, interpolate, smooth
 
 # Lengths are shares of the task's scale.
-CELL = 0.007
-CELLS = (60, 4000)
-FINE = 8  # points a cell, while corners are sought
-SMOOTHING = 0.012  # between corners
-SAME_PAUSE = 0.015  # pauses this close to each other, or to a corner, are at one place,
-SPREAD_PAUSE = 12  # and so are those of different strokes that are this many times as far apart
+CELL_LENGTH = 0.007  # short enough that a straight cell follows any bend of a hand
+CELL_COUNTS = (60, 4000)  # fewest and most; the latter bounds the model's size
+POINTS_A_CELL = 8  # while corners are sought: several to a corner's shortest leg
+PATH_SMOOTHING = 0.012  # between corners; as long as their longest leg, so only tremor goes
+PAUSE_RADIUS = 0.015  # pauses this close to each other, or to a corner, are at one place,
+PAUSE_SCATTER = 12  # and so are different strokes' within this many radii, as hands differ
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class Nominal:
 
 def fine_parameters(length: float, scale: float) -> Array:
     """Values of `t` that lie close enough to find the corners of a path of about this length."""
-    return np.linspace(0.0, 1.0, FINE * int(np.clip(length / scale / CELL, *CELLS)) + 1)
+    cells = int(np.clip(length / scale / CELL_LENGTH, *CELL_COUNTS))
+    return np.linspace(0.0, 1.0, POINTS_A_CELL * cells + 1)
 
 
 def cut(
@@ -58,17 +59,16 @@ def cut(
     found = find_corners(curve, 1 / per_scale) if corners else np.zeros(0, dtype=int)
     for first, final in zip([0, *found], [*found, len(curve) - 1], strict=True):
         piece = curve[first : final + 1]
-        once = smooth(piece, SMOOTHING * per_scale)
-        piece[:] = once + smooth(piece - once, SMOOTHING * per_scale)  # so curves do not shrink
+        once = smooth(piece, PATH_SMOOTHING * per_scale)
+        piece[:] = once + smooth(piece - once, PATH_SMOOTHING * per_scale)  # so no bend shrinks
     curve = curve[shift : shift + last + 1]
     stops = dict.fromkeys(found[(found > shift) & (found <= shift + last)] - shift, 0.0)
     places = np.column_stack([np.interp(pauses[:, 0], t, arcs) / even[1], pauses[:, 1:]])
-    _add_pauses(stops, places, strokes, SAME_PAUSE * per_scale, last, periodic)
-    borders = sorted({0, *stops, last})
-    pieces = [
-        np.linspace(a, b, 1 + max(1, round((b - a) / FINE)))[1:] for a, b in pairwise(borders)
-    ]
-    vertices = np.concatenate([[0.0], *pieces])
+    _add_pauses(stops, places, strokes, PAUSE_RADIUS * per_scale, last, periodic)
+    vertices = np.zeros(1)
+    for a, b in pairwise(sorted({0, *stops, last})):
+        cells = max(1, round((b - a) / POINTS_A_CELL))
+        vertices = np.append(vertices, np.linspace(a, b, 1 + cells)[1:])
     return Nominal(
         interpolate(vertices, np.arange(last + 1.0), curve),
         np.interp(vertices * even[1], arcs, t),
@@ -102,6 +102,6 @@ def _groups(places: Array, same: float) -> list[Array]:
         first = max((c for c in cuts if c < cut), default=0)
         final = min((c for c in cuts if c > cut), default=len(places))
         shared = np.intersect1d(places[first:cut, 2], places[cut:final, 2])
-        if gaps[cut - 1] < SPREAD_PAUSE * same and not len(shared):
+        if gaps[cut - 1] < PAUSE_SCATTER * same and not len(shared):
             cuts.remove(cut)
     return np.split(places, sorted(cuts))

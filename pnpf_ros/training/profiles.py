@@ -8,30 +8,30 @@ from pnpf_ros.training.curves import arc_lengths, smooth
 from pnpf_ros.training.nominal import Nominal
 
 # Lengths are shares of the task's scale.
-SMOOTHING = 0.012
-SLOWEST = 0.01  # of the mean speed
-FASTEST = 3.0  # times the speed that holds 98% of the time: more is a jump of the sensor
-LEAST_SPREAD = 0.003
-RIDGE = 1.5  # times the variance of the starts,
-VAGUE = 0.02  # plus the square of this: starts that differ by less say little about the way
-LANE_SMOOTHING = 0.04
-CLOSING = 1 / 6  # share of the path in which all lanes come together at the goal
+PACE_SMOOTHING = 0.012  # as the path's
+SLOWEST_PACE = 0.01  # of the mean speed, so that the arm never stalls
+FASTEST_PACE, TOP_PERCENTILE = 3.0, 98  # times the speed at this percentile: more is a glitch
+PERCENTILE_MOMENTS = 500  # at even times, since a quick stretch has many cells but is soon over
+LEAST_SPREAD = 0.003  # keeps ratios of spreads finite where the strokes agree
+RIDGE_WEIGHT = 1.5  # times the variance of the starts, so that a few strokes are not overfitted,
+LEAST_START_SPREAD = 0.02  # plus this squared: starts that differ by less say little of the way
+LANE_SMOOTHING = 0.04  # so that a lane adds no bends of its own
+CLOSING_SHARE = 1 / 6  # of the path, in which all lanes come together at the goal
 
 
 def paces(nominal: Nominal, clock: Array, scale: float, periodic: bool) -> Array:
     """(K,) the speed in each cell, from `clock` (K + 1,): seconds of motion up to each point."""
     arcs = arc_lengths(nominal.points)
     lengths = np.diff(arcs)
-    mean, sigma = arcs[-1] / clock[-1], SMOOTHING * scale / arcs[-1] * len(lengths)
+    mean, sigma = arcs[-1] / clock[-1], PACE_SMOOTHING * scale / arcs[-1] * len(lengths)
     mode = "wrap" if periodic and not len(nominal.stops) else "reflect"
     # Each stretch between stops by itself: the way out may be much quicker than the way in.
     pieces = np.split(np.column_stack([lengths, np.diff(clock)]), nominal.stops)
     blurred = np.vstack([gaussian_filter1d(p, sigma, axis=0, mode=mode) for p in pieces if len(p)])
     pace = blurred[:, 0] / np.maximum(blurred[:, 1], 1e-300)
-    usual_top = np.percentile(
-        pace[np.searchsorted(clock[1:-1], np.linspace(0, clock[-1], 500))], 98
-    )
-    return np.clip(pace, SLOWEST * mean, FASTEST * usual_top)
+    cells = np.searchsorted(clock[1:-1], np.linspace(0, clock[-1], PERCENTILE_MOMENTS))
+    usual_top = np.percentile(pace[cells], TOP_PERCENTILE)
+    return np.clip(pace, SLOWEST_PACE * mean, FASTEST_PACE * usual_top)
 
 
 def spreads(offsets: Array, scale: float) -> Array:
@@ -49,10 +49,9 @@ def lanes(nominal: Nominal, offsets: Array, scale: float) -> Array:
     fading = left**2 * np.minimum(1.0, spread / spread[0])
     centred = offsets[:, :-1] - offsets[:, :-1].mean(axis=0)
     starts, identity = centred[:, 0], np.eye(offsets.shape[2])
-    ridge = RIDGE * ((starts**2).sum() / len(starts) + (VAGUE * scale) ** 2)
+    ridge = RIDGE_WEIGHT * ((starts**2).sum() / len(starts) + (LEAST_START_SPREAD * scale) ** 2)
     weights = np.linalg.solve(starts.T @ starts + ridge * identity, starts.T)
     learned = weights @ (centred - fading[:, None] * starts[:, None]).swapaxes(0, 1)
-    maps = smooth(
-        fading[:, None, None] * identity + learned, LANE_SMOOTHING * scale / arcs[-1] * len(left)
-    )
-    return (maps * np.minimum(1.0, left / CLOSING)[:, None, None]).astype(np.float32)
+    sigma = LANE_SMOOTHING * scale / arcs[-1] * len(left)
+    maps = smooth(fading[:, None, None] * identity + learned, sigma)
+    return (maps * np.minimum(1.0, left / CLOSING_SHARE)[:, None, None]).astype(np.float32)

@@ -11,18 +11,20 @@ from pnpf_ros.training.warping import frechet_distances
 # A gap is a Fréchet distance between neighbours, as a share of the task's scale.
 # It divides routes if it is wider than the square root of the next narrower gap: three times that
 # gap among loose demonstrations, ten times among tight ones. Few gaps say little, and count wider.
-NARROW, DOUBT = 0.05, 0.02
-# It does so too if it is this many times the usual gap at the ends, and this wide,
-BULGE, BULGE_WIDTH = 2.5, 0.2
-WIDE = (0.33, 0.45)  # or this wide: with up to three demonstrations, and with more
+FEW_GAPS_ALLOWANCE = 0.02  # added to a single gap, and less to more
+ONE_ROUTE_GAP = 0.05  # no narrower gap divides routes: a hand varies by as much
+# A gap also divides routes if they bulge apart: to this many times their gap at the ends,
+BULGE_RATIO, BULGE_GAP = 2.5, 0.2  # and to this width
+TWO_ROUTES_GAPS = (0.33, 0.45)  # any wider gap does: with up to three demonstrations, and with more
 LANDMARKS = 16  # each demonstration is compared with this many, which keeps the cost linear
+POINTS_A_SCALE, POINT_COUNTS = 25, (60, 600)  # closer than the narrowest gap, at a bounded cost
 
 
 def check_one_route(strokes: list[Stroke], scale: float) -> None:
     """Raise `TrainingError`, naming the groups, unless single linkage joins all the strokes."""
     if len(strokes) < 2:
         return
-    tree = route_gaps(strokes, scale)
+    tree = _gaps(strokes, scale)
     widest = tree.max()
     limit = _limit(strokes, tree, scale)
     if widest <= limit:
@@ -47,24 +49,22 @@ def _limit(strokes: list[Stroke], tree: Array, scale: float) -> float:
     """The widest gap that the demonstrator's own variation explains."""
     gaps = np.sort(tree[tree > 0])
     below = np.arange(1, len(gaps))
-    limits = np.sqrt(gaps[:-1] + DOUBT / below**2)
+    limits = np.sqrt(gaps[:-1] + FEW_GAPS_ALLOWANCE / below**2)
     # At least half the gaps must be those within a route.
     unusual = limits[(gaps[1:] > limits) & (2 * below >= len(gaps))].min(initial=np.inf)
     ends = np.array([stroke.points[[0, -1]] for stroke in strokes]) / scale
     rows, columns = tree.nonzero()
     at_ends = np.median(np.linalg.norm(ends[rows] - ends[columns], axis=2).max(axis=1))
-    limit = min(unusual, max(BULGE * at_ends, BULGE_WIDTH))
-    return float(np.clip(limit, NARROW, WIDE[len(strokes) > 3]))
+    limit = min(unusual, max(BULGE_RATIO * at_ends, BULGE_GAP))
+    return float(np.clip(limit, ONE_ROUTE_GAP, TWO_ROUTES_GAPS[len(strokes) > 3]))
 
 
-def route_gaps(strokes: list[Stroke], scale: float) -> Array:
+def _gaps(strokes: list[Stroke], scale: float) -> Array:
     """(M, M) the gaps on the minimum spanning tree of the strokes, and zero elsewhere."""
-    samples = int(np.clip(25 * max(s.length for s in strokes) / scale, 60, 600))
+    samples = int(np.clip(POINTS_A_SCALE * max(s.length for s in strokes) / scale, *POINT_COUNTS))
     curves = [stroke.evenly(samples) / scale for stroke in strokes]
     landmarks = np.linspace(0, len(curves) - 1, min(LANDMARKS, len(curves))).round().astype(int)
-    edges = sorted(
-        {(min(i, j), max(i, j)) for i in range(len(curves)) for j in landmarks if i != j}
-    )
+    edges = list({(min(i, j), max(i, j)) for i in range(len(curves)) for j in landmarks if i != j})
     distances = np.zeros((len(curves), len(curves)))
     rows, columns = zip(*edges, strict=True)
     # Zero would mean no edge.

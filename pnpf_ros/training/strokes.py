@@ -15,12 +15,16 @@ from pnpf_ros.training import cleaning
 from pnpf_ros.training.curves import arc_lengths, interpolate, size_of
 
 # Lengths are shares of the task's scale.
-STEP = 0.002  # between the points of a stroke
-IDLE = 0.005  # at either end, whatever stays this close to it is idle
-SAMPLES = 10_000  # longer recordings are averaged down to this, for each lap expected
-SLOW = 4.0  # time beyond this many times the local median is standing still
-NEIGHBOURS = 9  # steps in that median
-SHORTEST_PAUSE = 0.15  # s
+POINT_SPACING = 0.002  # along a stroke: finer than a corner's shortest leg,
+NOISES_A_STEP = 4  # but at least this many times the noise, which then makes no steps
+LEAST_SIZE_IN_NOISES = 12  # noise alone spans less than this
+SPLITS_A_STEP, MOST_SPLITS = 3, 1000  # of the way between two samples, so that steps come out even
+SHARP_CHORD = 1.7  # steps; a shorter chord across two steps is a turn of over 60 degrees
+IDLE_RADIUS = 0.005  # at either end, whatever stays this close to it is a waiting hand
+SAMPLES_A_LAP = 10_000  # longer recordings are averaged down to this, which bounds the cost
+STANDING_RATIO = 4.0  # a step's time beyond this many times the local median is standing still
+MEDIAN_STEPS = 9  # in that median: a pause takes fewer than half of them, a slow stretch more
+SHORTEST_PAUSE = 0.15  # s; a shorter one is a hesitation, and only slows the pace
 
 
 @dataclass(frozen=True)
@@ -60,14 +64,14 @@ def make_stroke(name: str, times: Array, curve: Array, scale: float, laps: int =
         raise DemonstrationError(
             f"{name} leaps {leap:.2f} s in, as when a tracker loses its target"
         )
-    times, curve = cleaning.without_idle_ends(times, curve, IDLE * scale)
-    times, curve = cleaning.at_even_rate(times, curve, laps * SAMPLES)
+    times, curve = cleaning.without_idle_ends(times, curve, IDLE_RADIUS * scale)
+    times, curve = cleaning.at_even_rate(times, curve, laps * SAMPLES_A_LAP)
     curve, noise = cleaning.denoised(curve, scale)
-    if size_of(curve) < 12 * noise:
+    if size_of(curve) < LEAST_SIZE_IN_NOISES * noise:
         raise DemonstrationError(f"{name} is motionless: it holds nothing but noise")
     curve = cleaning.steadied(curve, float(times[1] - times[0]), scale)
-    step = max(STEP * scale, 4 * noise)
-    times, curve = _steps(times, curve, step, max(IDLE * scale, step))
+    step = max(POINT_SPACING * scale, NOISES_A_STEP * noise)
+    times, curve = _steps(times, curve, step, max(IDLE_RADIUS * scale, step))
     arcs = arc_lengths(curve)
     seconds, pauses = _split_pauses(arcs, np.diff(times))
     return Stroke(name, curve, arcs, np.append(0.0, seconds.cumsum()), pauses)
@@ -75,7 +79,7 @@ def make_stroke(name: str, times: Array, curve: Array, scale: float, laps: int =
 
 def _steps(times: Array, curve: Array, step: float, idle: float) -> tuple[Array, Array]:
     """Points about `step` apart. Standing still adds no length, however noisy it is."""
-    splits = np.ceil(3 * np.diff(arc_lengths(curve)) / step).clip(1, 1000)
+    splits = np.ceil(SPLITS_A_STEP * np.diff(arc_lengths(curve)) / step).clip(1, MOST_SPLITS)
     knots = np.append(0.0, splits.cumsum())
     fine = np.arange(knots[-1] + 1)
     times, curve = np.interp(fine, knots, times), interpolate(fine, knots, curve)
@@ -85,7 +89,7 @@ def _steps(times: Array, curve: Array, step: float, idle: float) -> tuple[Array,
     kept = np.concatenate([[0], kept[within], [len(curve) - 1]])
     # Where the path turns sharply, its very tip takes the place of the point nearest to it.
     chords = np.linalg.norm(curve[kept[2:]] - curve[kept[:-2]], axis=1)
-    for turn in np.flatnonzero(chords < 1.7 * step):
+    for turn in np.flatnonzero(chords < SHARP_CHORD * step):
         before, after = kept[turn], kept[turn + 2]
         between = curve[before + 1 : after]
         ways = np.linalg.norm(between[:, None] - curve[[before, after]], axis=2).sum(axis=1)
@@ -108,8 +112,8 @@ def _split_pauses(arcs: Array, seconds: Array) -> tuple[Array, Array]:
     lengths = np.diff(arcs) + 1e-12 * arcs[-1] + 1e-300
     if len(lengths) > 2:  # the steps at the ends hold idle time, or lack some that was trimmed
         seconds[[0, -1]] = (seconds / lengths)[[1, -2]] * lengths[[0, -1]]
-    usual = median_filter(seconds / lengths, NEIGHBOURS, mode="mirror") * lengths
-    excess = np.maximum(seconds - SLOW * usual, 0.0)
+    usual = median_filter(seconds / lengths, MEDIAN_STEPS, mode="mirror") * lengths
+    excess = np.maximum(seconds - STANDING_RATIO * usual, 0.0)
     runs, count = label(excess > 0)
     pauses = []
     totals = np.bincount(runs, excess)

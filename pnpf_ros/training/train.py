@@ -26,8 +26,9 @@ STAGES = {
     "fitting": (0.45, 0.93),
     "checking": (0.93, 1.0),
 }
-LONGEST = 200  # times its size that a task, or one lap of it, may be long
-LAPS = 20  # a periodic recording keeps its detail for about this many times as many samples
+MAX_LENGTH = 200  # times the size of a task or a lap: more would make its cells too coarse
+EXPECTED_LAPS = 20  # a periodic recording keeps its detail for this many times as many samples
+SMALL_LAP = 0.7  # of the recording's size: a smaller lap was cleaned too coarsely, so is done again
 
 
 def train(
@@ -67,13 +68,13 @@ def train(
     strokes = _strokes(demos, curves, scale, chosen.periodic, stage("cleaning"))
     if chosen.periodic:  # the task's size is that of a lap, without the way to it and back
         whole, scale = scale, statistics.median(size_of(lap.points) for lap in strokes)
-        if scale < 0.7 * whole:
+        if scale < SMALL_LAP * whole:
             strokes = _strokes(demos, curves, scale, True, lambda _: None)
     longest = max(strokes, key=lambda stroke: stroke.length)
-    if longest.length > LONGEST * scale:
+    if longest.length > MAX_LENGTH * scale:
         raise TrainingError(
             f"{longest.name} is {longest.length / scale:.0f} times as long as it is wide, and the "
-            f"limit is {LONGEST}. If it repeats, train it as periodic."
+            f"limit is {MAX_LENGTH}. If it repeats, train it as periodic."
         )
     stage("aligning")
     check_one_route(strokes, scale)
@@ -98,8 +99,8 @@ def _strokes(
     periodic: bool,
     report: Callable[[float], None],
 ) -> list[Stroke]:
-    strokes = []
+    strokes, laps = [], EXPECTED_LAPS if periodic else 1
     for demo, curve in zip(demos, curves, strict=True):
-        strokes.append(make_stroke(demo.name, demo.times, curve, scale, LAPS if periodic else 1))
+        strokes.append(make_stroke(demo.name, demo.times, curve, scale, laps))
         report(len(strokes) / len(demos))
     return cut_laps(strokes, scale, demos[0].space == "pose") if periodic else strokes

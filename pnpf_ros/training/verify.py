@@ -5,25 +5,28 @@ import dataclasses
 import numpy as np
 
 from pnpf_ros.core.errors import TrainingError
+from pnpf_ros.policy.inputs import DT
 from pnpf_ros.policy.rollout import rollout_many
 from pnpf_ros.skill.model import Model
 from pnpf_ros.training.curves import interpolate
 
-STARTS = 8
-# Shares of the task's scale.
-STRIDE = 0.015  # the mean length of a step
-ASTRAY = 0.05  # beyond the demonstrations' own distance from the path
+MOST_STARTS = 8  # each costs a rollout
+STEP_LENGTH = 0.015  # of the task's scale, in the mean: two cells
+STEP_COUNTS = (150, 2500)  # fewest and most: enough to show a fault, and quick
+# A rollout has strayed beyond this share of the scale plus this many of the widest spread.
+STRAY_DISTANCE, STRAY_SPREADS = 0.05, 4  # well outside what was demonstrated
 
 
 def verify(model: Model) -> None:
     """Roll the model out from the demonstrations' starts. Raise `TrainingError` if one fails."""
     length = model.arcs[-1]
-    steps = np.clip(length / model.scale / STRIDE, 150, 2500)
-    starts = [model.start, *model.demonstrations[:STARTS, 0]]
-    allowed = ASTRAY * model.scale + 4 * model.spreads.max()
+    steps = np.clip(length / model.scale / STEP_LENGTH, *STEP_COUNTS)
+    starts = [model.start, *model.demonstrations[:MOST_STARTS, 0]]
+    allowed = STRAY_DISTANCE * model.scale + STRAY_SPREADS * model.spreads.max()
     # Standing still proves nothing, however long the pauses are.
     brisk = dataclasses.replace(model, pauses=0 * model.pauses)
-    for path in rollout_many(brisk, starts, dt=float(np.clip(brisk.duration / steps, 1e-6, 3600))):
+    dt = float(np.clip(brisk.duration / steps, DT.low, DT.high))
+    for path in rollout_many(brisk, starts, dt=dt):
         centres = interpolate((1 - path.phases) * length, model.arcs, model.points)
         apart = np.linalg.norm(model.geometry.points(path.states) - centres, axis=1)
         if not path.done:

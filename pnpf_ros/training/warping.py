@@ -9,7 +9,7 @@ from pnpf_ros.core.arrays import Array
 
 Pair = tuple[Array, Array]  # (N, d) and (M, d); all pairs of one call have the same N and M
 Metric = Callable[[Array, Array], Array]  # the (N, M) distances between their points
-CELLS = 4_000_000  # in memory at a time
+MOST_CELLS = 4_000_000  # of the tables that are filled at once: 32 MB
 
 
 def dtw_distances(pairs: Sequence[Pair], metric: Metric = cdist) -> Array:
@@ -38,7 +38,7 @@ def dtw_matches(pairs: Sequence[Pair]) -> list[Array]:
 def _tables(pairs: Sequence[Pair], combine: np.ufunc, metric: Metric = cdist) -> Iterator[Array]:
     """The (N + 1, M + 1) table of accumulated costs of each pair."""
     n, m = (len(curve) for curve in pairs[0])
-    size = max(1, CELLS // (n * m))
+    size = max(1, MOST_CELLS // (n * m))
     for start in range(0, len(pairs), size):
         chunk = pairs[start : start + size]
         table = np.full((n + 1, m + 1, len(chunk)), np.inf)
