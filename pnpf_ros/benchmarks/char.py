@@ -11,6 +11,7 @@ from scipy.interpolate import CubicSpline
 
 from pnpf_ros.benchmarks.datasets import Task
 from pnpf_ros.sim.tasks import wobble
+from pnpf_ros.training.curves import arc_lengths
 
 _SHARED = [(-30, 0), (-15, 0), (0, 0), (15, 0), (30, 0)]
 _OVER = [(60, 15), (55, 55), (0, 70), (-55, 55), (-60, 15)]
@@ -33,7 +34,7 @@ def char(periodic: bool) -> Iterator[Task]:
     rng = np.random.default_rng(0)
     for name, corners in (PERIODIC_SHAPES if periodic else SHAPES).items():
         points = np.array(corners + corners[:periodic], dtype=float)
-        arcs = np.append(0.0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+        arcs = arc_lengths(points)
         curve = CubicSpline(arcs / arcs[-1], points, bc_type="periodic" if periodic else "natural")
         laps, arrays = LAPS if periodic else 1, []
         for _ in range(7):

@@ -15,7 +15,7 @@ from pnpf_ros.skill.model import Model
 from pnpf_ros.training.train import train
 
 SEVERAL_ROUTES = ("G_angle", "mountain", "two_roads", *(f"Multi_Models_{n}" for n in range(1, 5)))
-LAIR_DT, WIPING_DT = 0.02, 0.05  # their files have no times
+LAIR_DT, WIPING_DT = 0.02, 0.05  # s; their files have no times
 TO_XYZW = [0, 1, 2, 4, 5, 6, 3]
 
 
@@ -44,9 +44,8 @@ def lair(data: Path) -> Iterator[Task]:
     """All 11 tasks, in pixels."""
     for folder in sorted(p for p in folder_of(data, "LAIR").iterdir() if p.is_dir()):
         files = sorted(folder.glob("*.npy"), key=lambda path: int(path.stem.rsplit("_")[-1]))
-        yield Task(
-            folder.name, [np.load(f)[0].astype(float) for f in files], "euclidean", LAIR_DT, 4
-        )
+        arrays = [np.load(file)[0].astype(float) for file in files]
+        yield Task(folder.name, arrays, "euclidean", LAIR_DT, 4)
 
 
 def robotasks(data: Path) -> Iterator[Task]:

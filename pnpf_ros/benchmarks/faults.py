@@ -17,7 +17,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from std_srvs.srv import SetBool
 
-from pnpf_ros.benchmarks.lab import Lab, private_lab
+from pnpf_ros.benchmarks.lab import STILL_SPEED, Lab, private_lab
 from pnpf_ros.benchmarks.tables import count, print_table
 from pnpf_ros.core.assets import asset
 from pnpf_ros.ros import topics
@@ -25,10 +25,9 @@ from pnpf_ros.ros.launch.launcher import end
 from pnpf_ros.ros.sim.buttons import CUT_LINK, FREEZE_LINK, PAUSE
 from pnpf_ros.runtime.observation import RUNNING
 
-ZERO_WITHIN, STILL_WITHIN = 0.15, 0.35  # s
-STILL_SPEED = 0.005  # rad/s: well above the simulated noise
-CALM = (0.2, 0.7)  # s of running before a fault: from the end of the ramp on
-AFTERMATH = 0.25  # s that the arm is watched once all is ready again: a dozen ticks
+ZERO_WITHIN, STILL_WITHIN = 0.15, 0.35  # s: the targets for a zero command and a standing arm
+CALM_TIMES = (0.2, 0.7)  # s of running before a fault: from the end of the ramp on
+WATCH_TIME = 0.25  # s that the arm is watched once all is ready again: a dozen ticks
 _SIGNALS = {"killed": signal.SIGKILL, "frozen": signal.SIGSTOP}
 _SWITCHES = {
     "paused": PAUSE,
@@ -89,7 +88,7 @@ class Rig:
         for part in fault.split(" and "):
             self._mend(part)
         lab.until_ready()
-        lab.spin(AFTERMATH)
+        lab.spin(WATCH_TIME)
         changes = [(when, m.data) for when, m in self._driven() if when > began]
         moving = [when for when, m in self._states() if max(map(abs, m.velocity)) > STILL_SPEED]
         tally.zero.append(changes[0][0] - began if changes else time.time() - began)
@@ -156,7 +155,7 @@ def _rows(args: argparse.Namespace, tallies: list[Tally]) -> Iterator[list[Any]]
         with private_lab() as lab:
             rig = Rig(lab, robot)
             for fault in faults:
-                rig.trial(fault, rng.uniform(*CALM), found[fault])
+                rig.trial(fault, rng.uniform(*CALM_TIMES), found[fault])
         tallies += found.values()
         yield from ([robot, fault, *_cells([tally])] for fault, tally in found.items())
     yield ["all", "", *_cells(tallies)]

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -23,6 +24,8 @@ from pnpf_ros.ros.messages import pose_of
 from pnpf_ros.ros.shell import CHANGES
 
 Child = subprocess.Popen[Any]
+PNPF = (sys.executable, "-m", "pnpf_ros")
+STILL_SPEED = 0.005  # rad/s of the fastest joint: above the simulated noise
 _TAPE = QoSProfile(depth=10_000)  # 20 s of the fastest topic
 _ARMS = {"sim": "simulator", "rtde": "ur_controller", "ur_driver": "ur_driver"}
 
@@ -31,7 +34,7 @@ class Lab(Client):
     """Starts processes, and ends them when its `with` block does."""
 
     def __init__(self, domain: int, log_path: Path) -> None:
-        super().__init__(domain, timeout=40.0)
+        super().__init__(domain, timeout=40.0)  # s: nodes start slowly on a busy machine
         self._domain, self._log_path, self._log = domain, log_path, log_path.open("ab")
         self._children: list[Child] = []
         self._unspun = rclpy.create_node("tape", context=self.node.context)

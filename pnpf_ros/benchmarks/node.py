@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 from std_msgs.msg import Float64, Float64MultiArray
 
-from pnpf_ros.benchmarks.lab import private_lab
+from pnpf_ros.benchmarks.lab import PNPF, private_lab
 from pnpf_ros.benchmarks.stops import busy_rows, verb_rows
 from pnpf_ros.benchmarks.tables import print_table
 from pnpf_ros.core.arrays import Array
@@ -119,11 +119,10 @@ def measure(rate: float, seconds: float, bare: bool = False) -> Load:
 
 def start_time(bare: bool) -> float:
     """Seconds to the first command that moves the arm, or to the bare node's first message."""
-    launch = (sys.executable, "-m", "pnpf_ros", "launch", "knotting")
     heard = (Float64, topics.PHASE) if bare else (Float64MultiArray, topics.link("sim").commands)
     with private_lab() as lab:
         sent, began = lab.record(*heard), time.time()
-        lab.spawn(*((*_BARE, 50) if bare else launch))
+        lab.spawn(*((*_BARE, 50) if bare else (*PNPF, "launch", "knotting")))
         found = lab.until(lambda: [t for t, m in sent() if np.any(m.data)], "the first command")
         return found[0] - began
 
@@ -147,9 +146,8 @@ def tick_times(obstacles: int = 10) -> Array:
         return output
 
     loop.run.step = timed  # type: ignore[method-assign, assignment]
-    if (
-        status := loop.until(lambda output: output.status.state == DONE, 60.0).status
-    ).state != DONE:
+    status = loop.until(lambda output: output.status.state == DONE, 60.0).status
+    if status.state != DONE:
         raise PnpfError(f"knotting among {obstacles} obstacles did not finish: {status.reason}")
     return np.array(times)
 

@@ -36,9 +36,8 @@ def save(figure: Figure, caption: str, path: Path) -> None:
 
 def plot_tasks(tasks: list[Task], rollouts: list[list[Array]], path: Path) -> None:
     """Each task's demonstrations and rollouts; poses in the two axes along which they move most."""
-    figure, axes = panels(
-        [t.name for t in tasks], math.ceil(len(tasks) / (1 + len(tasks) // 7)), 2.6
-    )
+    rows = 1 + len(tasks) // 7
+    figure, axes = panels([task.name for task in tasks], math.ceil(len(tasks) / rows), 2.6)
     for panel, task, paths in zip(axes, tasks, rollouts, strict=True):
         plane = np.sort(np.argsort(np.ptp(task.arrays[0][:, :3], axis=0))[-2:])
         groups = (task.arrays[: task.shown], task.arrays[task.shown :], paths)

@@ -30,11 +30,11 @@ from pnpf_ros.sim.tasks import turns_wound
 from pnpf_ros.skill.model import Model, load
 from pnpf_ros.viz.report.outcome import GOAL_TOLERANCE, SETTLING
 
-START_RADIUS = 0.08  # m from the task's start
+START_RADIUS = 0.08  # m from the task's start: well beyond the demonstrated starts
 STRETCH_TOLERANCE = 0.15  # of the task's extent; wide enough for the way round a cube
 PUSH_TIME = 1.0  # s for the longest displacement, at a hand's speed
-FAULT = "2"  # the level of a status
-_AXES = {"knotting": (0.0, 0.0), "wiping": (-0.11, 0.0)}  # the cylinder, and one loop of the eight
+FAULT_LEVEL = "2"  # of a status
+_WOUND_ROUND = {"knotting": (0.0, 0.0), "wiping": (-0.11, 0.0)}  # m: the cylinder; one loop
 
 
 class Trial(NamedTuple):
@@ -138,7 +138,7 @@ def _disturb(lab: Lab, trial: Trial, board: Vector) -> Vector:
         x, y, z = trial.displacement
         lab.publish(topics.SIM_PUSH, Twist(linear=Vector3(x=x, y=y, z=z)))
         lab.spin(PUSH_TIME)
-        if lab.fresh_status()["level"] != FAULT:  # only our own stop is undone
+        if lab.fresh_status()["level"] != FAULT_LEVEL:  # only our own stop is undone
             lab.call(topics.START)
     return board
 
@@ -159,7 +159,7 @@ def judge(
     missed = cKDTree(states).query(nominal[len(nominal) // 5 :])[0].max() / model.extent
     if missed > STRETCH_TOLERANCE:
         return error, f"a stretch was missed by {missed:.0%} of the extent"
-    if axis := _AXES.get(trial.task):
+    if axis := _WOUND_ROUND.get(trial.task):
         turns = turns_wound(states[:, :2] - axis)
         wanted = SHIPPED[trial.task].get("cycles", 1) * turns_wound(nominal[:, :2] - axis)
         if abs(turns - wanted) > 0.5:

@@ -18,7 +18,7 @@ from pnpf_ros.runtime.settings import RunSettings
 from pnpf_ros.sim.loop import ClosedLoop
 from pnpf_ros.skill.model import load
 
-RATE = 500  # Hz
+RATE = 500  # Hz, as an e-Series arm's joint states
 
 
 def tables(count: int, samples: int, path: Path) -> None:

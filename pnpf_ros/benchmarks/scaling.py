@@ -28,8 +28,9 @@ CASES = (
     (6, 1000, 14, 1),
     (6, 10_000, 6, 30),
 )
-OBSTACLES = (0, 1, 10, 100)
-SECONDS_A_LOOP = 5.0
+OBSTACLE_COUNTS = (0, 1, 10, 100)
+SECONDS_A_LOOP = 5.0  # a hand's pace
+TICK = 0.002  # s: the controller at its highest rate
 SETUP = "import numpy, pnpf_ros.training.train, pnpf_ros.training.build"
 TRAIN = "pnpf_ros.train(numpy.load(path), 'euclidean', {}).save('model.npz')"
 
@@ -72,12 +73,13 @@ def _obstacle_rows(model: Model) -> Iterator[list[object]]:
     """Columns strewn over the task's area; the first stands on the path."""
     rng = np.random.default_rng(0)
     low, high = model.path[:, :2].min(axis=0), model.path[:, :2].max(axis=0)
-    centres = [model.path[len(model.path) // 2, :2], *rng.uniform(low, high, (max(OBSTACLES), 2))]
-    for count in OBSTACLES:
+    strewn = rng.uniform(low, high, (max(OBSTACLE_COUNTS), 2))
+    centres = [model.path[len(model.path) // 2, :2], *strewn]
+    for count in OBSTACLE_COUNTS:
         times = _step_times(model, [Column(tuple(c), 0.01 * model.extent) for c in centres[:count]])
         yield [count, *(f"{1e6 * x:,.0f} µs" for x in np.percentile(times, [50, 99, 100]))]
 
 
 def _step_times(model: Model, obstacles: list[Column]) -> np.ndarray:
-    states, policy = rollout(model, model.start, 0.002, obstacles=obstacles).states, Policy(model)
-    return timing.in_turn([lambda n: policy.step(states[n], 0.002, obstacles)], len(states))[0]
+    states, policy = rollout(model, model.start, TICK, obstacles=obstacles).states, Policy(model)
+    return timing.in_turn([lambda n: policy.step(states[n], TICK, obstacles)], len(states))[0]

@@ -4,7 +4,6 @@ import ctypes
 import os
 import pty
 import resource
-import statistics
 import sys
 import time
 from collections import Counter
@@ -16,13 +15,11 @@ import psutil
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 
-from pnpf_ros.benchmarks.lab import Lab, private_lab
+from pnpf_ros.benchmarks.lab import PNPF, STILL_SPEED, Lab, private_lab
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.ros import topics
 from pnpf_ros.runtime.observation import RUNNING, STOPPED
 
-PNPF = (sys.executable, "-m", "pnpf_ros")
-STANDING = 0.005  # rad/s of the fastest joint: just above the simulator's noise
 _PR_CAPBSET_DROP, _CAP_SYS_NICE = 24, 23  # from Linux's headers
 
 
@@ -41,7 +38,7 @@ def verb_rows(lab: Lab, rounds: int) -> Iterator[list[Any]]:
         return began
 
     def stood_after(began: float) -> float:
-        moving = [when for when, m in states() if max(map(abs, m.velocity)) > STANDING]
+        moving = [when for when, m in states() if max(map(abs, m.velocity)) > STILL_SPEED]
         states().clear()
         return moving[-1] - began
 
@@ -63,7 +60,7 @@ def verb_rows(lab: Lab, rounds: int) -> Iterator[list[Any]]:
         ("A key to a standing arm", keyed, ""),
         ("A verb to its end", answers, "at most 1.5"),
     ):
-        yield [f"{what}, median of {len(times)} (s)", statistics.median(times), "", "", ""]
+        yield [f"{what}, median of {len(times)} (s)", np.median(times), "", "", ""]
         yield ["Its worst (s)", max(times), "", "", target]
 
 

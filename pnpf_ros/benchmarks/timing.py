@@ -10,7 +10,7 @@ import numpy as np
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import PnpfError
 
-TURN = 250  # calls of one function before the next has its turn
+CALLS_A_TURN = 250  # of one function before the next: caches stay warm, and the load alike
 _TIMED = """
 import pathlib, re, sys, time
 {}
@@ -24,9 +24,9 @@ print(seconds, int(re.search(r"VmHWM:\\s*(\\d+)", status)[1]) / 1024)
 def in_turn(functions: Sequence[Callable[[int], object]], ticks: int) -> Array:
     """(functions, ticks) seconds of each call with a tick. Taking turns, all meet the same load."""
     seconds = np.zeros((len(functions), ticks))
-    for first in range(0, ticks, TURN):
+    for first in range(0, ticks, CALLS_A_TURN):
         for row, function in zip(seconds, functions, strict=True):
-            for tick in range(first, min(first + TURN, ticks)):
+            for tick in range(first, min(first + CALLS_A_TURN, ticks)):
                 began = time.perf_counter()
                 function(tick)
                 row[tick] = time.perf_counter() - began

@@ -12,8 +12,8 @@ from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import PnpfError
 
 MAX_OBSTACLES = 1000  # as many as the controller can follow at 50 Hz, if all of them move
-STILL = 0.15  # s without a change, after which obstacles count as standing
-_BLOCK = 32  # obstacles matched at once: their table of distances stays in the processor's cache
+STANDING_AFTER = 0.15  # s without a change, longer than a camera's period: they stand
+_BLOCK_ROWS = 32  # matched at once: their table of distances stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,11 @@ class Scene:
         if len(obstacles) > MAX_OBSTACLES:
             raise PnpfError(f"there are more obstacles than the limit, {MAX_OBSTACLES}")
         if obstacles == self.obstacles:
-            if self._age > STILL and self.top_speed:
+            if self._age > STANDING_AFTER and self.top_speed:
                 self._set(self._rows, 0.0 * self._rows)
             return
         rows = np.array([self._row(o) for o in obstacles]).reshape(-1, self.axes + 2)
-        rates = self.changes_to(rows) / min(self._age, STILL)
+        rates = self.changes_to(rows) / min(self._age, STANDING_AFTER)
         rates[~(np.sqrt(_dot(rates, rates)) < fastest)] = 0.0
         self._set(rows, rates)
         self.obstacles, self._age = obstacles, 0.0
@@ -93,12 +93,12 @@ class Scene:
         if not len(known):
             return np.full_like(rows, np.inf)
         halves = 0.5 * _dot(known, known)
-        for first in range(0, len(rows), _BLOCK):
-            block = rows[first : first + _BLOCK]
+        for first in range(0, len(rows), _BLOCK_ROWS):
+            block = rows[first : first + _BLOCK_ROWS]
             # The least |a - b|² has the greatest a·b - |b|²/2, which is one matrix product.
             nearness = block.dot(known.T) - halves
             nearness[block[:, -1:] != known[:, -1]] = -np.inf  # no column turns into a sphere
-            nearest[first : first + _BLOCK] = nearness.argmax(axis=1)
+            nearest[first : first + _BLOCK_ROWS] = nearness.argmax(axis=1)
         changes = rows - known.take(nearest, axis=0)
         changes[changes[:, -1] != 0] = np.inf
         return changes

@@ -16,8 +16,8 @@ from pnpf_ros.perception.tag_filter import TagFilter
 from pnpf_ros.perception.tag_map import TagMap
 
 SIMULATED_CAMERA = "pnpf_simulated_camera"
-HIDDEN = 0.5  # s without a sighting, after which `problem` says so
-PATIENCE = 1.0  # s that a sighting waits for the arm's transforms to catch up with its image
+HIDDEN_AFTER = 0.5  # s without a sighting, more than a few lost images, until `problem` says so
+TF_WAIT = 1.0  # s that a sighting waits for the arm's transforms to catch up with its image
 
 
 class _Sighting(NamedTuple):
@@ -93,7 +93,7 @@ class TagScene:
                 self._filters[sighting.tag].add(compose(T_base_camera, sighting.T_camera_tag))
                 self._unplaced.pop(camera, None)
                 placed.add(sighting.tag)
-            elif now <= (deadline := min(sighting.deadline, now + PATIENCE)):
+            elif now <= (deadline := min(sighting.deadline, now + TF_WAIT)):
                 self._sightings.setdefault(camera, []).append(sighting._replace(deadline=deadline))
             else:
                 self._unplaced[camera] = (
@@ -132,7 +132,7 @@ class TagScene:
     def _explain(self, now: float) -> str:
         if self._unplaced:
             return next(iter(self._unplaced.values()))
-        if self._map.task_frame is None or now - self._seen <= HIDDEN:
+        if self._map.task_frame is None or now - self._seen <= HIDDEN_AFTER:
             return self._too_far
         if self._seen == -math.inf:
             return (

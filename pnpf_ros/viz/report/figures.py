@@ -17,10 +17,12 @@ from pnpf_ros.skill.model import Model
 from pnpf_ros.viz.report.findings import speeds
 
 SHOWN, GENERATED, NOMINAL, ROLLED, SAFE = "#1b8a5a", "#9aa3ad", "#d1352b", "#1f5fbf", "#fbe3a1"
-WIDTH = 11.0  # inches
-PHASES = (0.95, 0.77, 0.59, 0.41, 0.23, 0.05)
-INSIDE = 1e-3  # of the task's scale: a state this near to the safe set counts as in it
-MAX_COORDINATES = 16
+FIGURE_SIZE = (11.0, 6.0)  # inches; as wide as the page
+PHASES = (0.95, 0.77, 0.59, 0.41, 0.23, 0.05)  # of the energies: evenly spread, clear of the ends
+GRID_POINTS = 61  # along a side of each picture of an energy; odd, so that one is on the path
+INSIDE_MARGIN = 1e-3  # of the task's scale: the learned wall is never exactly 0 inside the safe set
+SPATIAL_SHARE = 0.3  # of the scale: a pose that travels less mostly turns, which x, y and z hide
+MAX_COORDINATES = 16  # that get a panel over time: four rows of four
 
 
 class View(NamedTuple):
@@ -33,7 +35,7 @@ class View(NamedTuple):
 def views(model: Model) -> list[View]:
     """The coordinate planes of a motion through space, or else the planes of its widest spread."""
     size = model.points.shape[1]
-    spatial = model.extent > 0.3 * model.scale if model.space == "pose" else size <= 3
+    spatial = model.extent > SPATIAL_SHARE * model.scale if model.space == "pose" else size <= 3
     if spatial and model.space != "joint":
         unit = " (m)" * (model.space == "pose")
         directions, labels = np.eye(size)[:3], [name + unit for name in "xyz"]
@@ -69,10 +71,10 @@ def rollouts(model: Model, runs: Sequence[Rollout]) -> Figure:
 
 def energies(model: Model) -> Figure:
     """The energies round the nominal point at six phases (the paper's Fig. 4)."""
-    figure = Figure(figsize=(WIDTH, 6.0), layout="constrained")
+    figure = Figure(figsize=FIGURE_SIZE, layout="constrained")
     grid = figure.subplots(3, len(PHASES), subplot_kw={"xticks": [], "yticks": []})
     fields = Fields(model, model.bias)
-    side = np.linspace(-model.radius, model.radius, 61)
+    side = np.linspace(-model.radius, model.radius, GRID_POINTS)
     offsets = np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2)
     for column, phase in zip(grid.T, PHASES, strict=True):
         at = int(abs(model.phases[:-1] - phase).argmin())
@@ -82,13 +84,15 @@ def energies(model: Model) -> Figure:
             plane = _principal(near)[:2]
             plane[0] *= np.copysign(1.0, plane[0] @ (model.points[at] - model.points[at - 1]))
         values = [fields.at(offset, (at, model.arcs[at])) for offset in offsets @ plane]
-        nominal, safety = np.array([(a + b, c) for a, b, _, c, _ in values]).T.reshape(2, 61, 61)
+        pairs = [(a + b, c) for a, b, _, c, _ in values]
+        nominal, safety = np.transpose(pairs).reshape(2, GRID_POINTS, GRID_POINTS)
         for panel, energy in zip(column, (safety, nominal, nominal + safety), strict=True):
             panel.contourf(side, side, energy, 20, cmap="viridis")
             panel.plot(*((near - model.points[at]) @ plane.T).T, color="white", linewidth=1.2)
             panel.plot(0, 0, "o", color=NOMINAL, markersize=4)
             panel.set(xlim=side[[0, -1]], ylim=side[[0, -1]], aspect="equal")
-        column[0].contour(side, side, safety, [INSIDE * model.scale], colors=[SAFE], linewidths=1)
+        edge = INSIDE_MARGIN * model.scale
+        column[0].contour(side, side, safety, [edge], colors=[SAFE], linewidths=1)
         column[0].set_title(f"phase {phase:.2f}", fontsize=10)
     for panel, name in zip(grid[:, 0], ("safety", "nominal", "total"), strict=True):
         panel.set_ylabel(name)
@@ -100,7 +104,7 @@ def timing(model: Model, runs: Sequence[Rollout]) -> Figure:
     names = state_columns(model.space, model.path.shape[1], model.joint_names)[:MAX_COORDINATES]
     top = ["speed (m/s)", "turning (rad/s)"] if model.space == "pose" else ["speed"]
     rows = 1 + (len(names) + 3) // 4
-    figure = Figure(figsize=(WIDTH, 1.2 + 1.6 * rows), layout="constrained")
+    figure = Figure(figsize=(FIGURE_SIZE[0], 1.2 + 1.6 * rows), layout="constrained")
     grid = figure.add_gridspec(rows, 12, height_ratios=[1.5] + [1] * (rows - 1))
     span = 12 // (len(top) + 1)
     panels = [figure.add_subplot(grid[0, i : i + span]) for i in range(0, 12, span)]
@@ -135,7 +139,7 @@ def _safe_band(model: Model, view: View) -> list[Array]:
         across = np.array([-y, x]) / (np.hypot(x, y) + 1e-300)
         deviations = np.outer(np.r_[reach, -reach], across @ view.axes)
         walls = Layer(model.walls.inner[cell], model.walls.bias[cell]).units(deviations)
-        inside = (np.linalg.norm(walls, axis=1) < INSIDE * model.scale).reshape(2, -1)
+        inside = (np.linalg.norm(walls, axis=1) < INSIDE_MARGIN * model.scale).reshape(2, -1)
         left, right = (inside * reach).max(axis=1)[:, None] * across
         quads.append(np.concatenate([ends + left, ends[::-1] - right]))
     return quads
@@ -143,7 +147,7 @@ def _safe_band(model: Model, view: View) -> list[Array]:
 
 def _planes(model: Model) -> tuple[Figure, list[tuple[View, Any]]]:
     shown = views(model)
-    figure = Figure(figsize=(WIDTH, 6.0), layout="constrained")
+    figure = Figure(figsize=FIGURE_SIZE, layout="constrained")
     panels = list(figure.subplot_mosaic("AAB;AAC" if len(shown) > 1 else "A").values())
     for view, panel in zip(shown, panels, strict=True):
         panel.set(xlabel=view.labels[0], ylabel=view.labels[1])

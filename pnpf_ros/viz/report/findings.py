@@ -17,8 +17,8 @@ from pnpf_ros.runtime.task import Task
 from pnpf_ros.sim.placement import place
 from pnpf_ros.skill.model import Model
 
-STARTS = 12  # of each kind
-AFAR = 0.25  # of the task's scale
+STARTS = 12  # of each kind; more would crowd the picture
+FAR_START = 0.25  # of the task's scale: about where the trained region ends
 
 
 class Check(NamedTuple):
@@ -44,14 +44,15 @@ def examine(
     """Roll the model out, and trace it with the arm."""
     starts = model.demonstrations[:STARTS, 0]
     away = np.random.default_rng(0).normal(size=(STARTS, starts.shape[1]))
-    away *= AFAR * model.scale / np.linalg.norm(away, axis=1)[:, None]
+    away *= FAR_START * model.scale / np.linalg.norm(away, axis=1)[:, None]
     afar = model.geometry.states(model.points[0] + away)
+    # The controller's 50 Hz, but 100 to 3000 steps, unless one would take over 0.1 s.
     dt = min(max(0.02, model.duration / 3000), model.duration / 100, 0.1)
     runs = rollout_many(model, np.concatenate([starts, afar]), dt)
     near, far = runs[: len(starts)], runs[len(starts) :]
     text = (
         f"{sum(run.done for run in near)} of {len(near)} finish from the demonstrated starts, and "
-        f"{sum(run.done for run in far)} of {len(far)} from {AFAR:.0%} of the task's size away"
+        f"{sum(run.done for run in far)} of {len(far)} from {FAR_START:.0%} of the task's size away"
     )
     checks = [Check("Rollouts", "ok" if all(run.done for run in runs) else "fails", text)]
     return Findings(_facts(model), checks + _on_arm(model, arm, scene, limits), near, far)
