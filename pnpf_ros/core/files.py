@@ -17,7 +17,7 @@ def read_yaml(path: str | os.PathLike[str], what: str) -> Any:
     import yaml  # most programs read none
 
     try:
-        with Path(path).expanduser().open("rb") as stream:
+        with open(os.path.expanduser(path), "rb") as stream:
             text = stream.read(MAX_YAML_BYTES + 1)
         if len(text) > MAX_YAML_BYTES:
             raise ValueError(f"it is larger than {MAX_YAML_BYTES} bytes")
@@ -29,7 +29,7 @@ def read_yaml(path: str | os.PathLike[str], what: str) -> Any:
 @contextmanager
 def write_atomically(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterator[BinaryIO]:
     """Yield a stream whose bytes appear at `path` all at once, if the block ends well."""
-    target = Path(path).expanduser()
+    target = Path(os.path.expanduser(path))
     partial = target.parent / f".{uuid.uuid4().hex}.partial"
     try:
         with partial.open("xb") as stream:

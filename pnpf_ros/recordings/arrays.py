@@ -14,9 +14,9 @@ from pnpf_ros.recordings.names import TIME_NAMES, parse_name
 from pnpf_ros.recordings.options import ReadSettings, choose
 from pnpf_ros.recordings.samples import Samples, check_count, refusing_damage
 from pnpf_ros.recordings.units import to_samples
-from pnpf_ros.skill.demonstration import MAX_DEMONSTRATIONS, MAX_DIMENSIONS
+from pnpf_ros.skill.demonstration import MAX_DIMENSIONS
 
-MAX_BYTES = 2 << 30  # of an .npz, unpacked
+MAX_BYTES = 2 << 30  # of an .npz, unpacked, which is all in memory at once
 
 
 def read_arrays(path: Path, settings: ReadSettings) -> Iterator[Samples]:
@@ -47,8 +47,7 @@ def _unpack(archive: Any, topic: str) -> list[tuple[str, Any, Any]]:
     """List the name, values and times of each table of an `.npz`."""
     if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
         raise DemonstrationError(f"unpacks to more than {MAX_BYTES >> 30} GB, the limit")
-    if len(archive.files) > 2 * MAX_DEMONSTRATIONS:
-        raise DemonstrationError(f"holds more than {MAX_DEMONSTRATIONS} demonstrations")
+    check_count(demonstrations=(len(archive.files) + 1) // 2)  # each may have its times beside it
     arrays = {key: np.asarray(archive[key]) for key in sorted(archive.files, key=natural_order)}
     clock = next((k for k in arrays if parse_name(k).name in (*TIME_NAMES, "times")), None)
     tables = [k for k, a in arrays.items() if k != clock and (a.ndim > 1 or a.dtype.names)]
@@ -73,10 +72,8 @@ def _split(key: str, array: Any, times: Any, settings: ReadSettings) -> Iterator
     *_, count, width = array.shape
     if width > 2 * MAX_DIMENSIONS:
         raise DemonstrationError(f"has shape {array.shape}, but samples must be rows: (N, d)")
-    check_count(array.size // width)
+    check_count(array.size // width, array.size // (count * width))
     stack = array.reshape(-1, count, width)
-    if len(stack) > MAX_DEMONSTRATIONS:
-        raise DemonstrationError(f"holds more than {MAX_DEMONSTRATIONS} demonstrations")
     beside = times is not None and not settings.dt
     layout = find_layout(header, ["0"] * width, replace(settings, dt=1.0) if beside else settings)
     if beside:

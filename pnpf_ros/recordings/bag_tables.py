@@ -14,8 +14,9 @@ from pnpf_ros.core.arrays import Array
 from pnpf_ros.recordings.bagfile import Bag
 
 Label = tuple[str, ...]
-STAMP = slice(4, 12)  # in ROS 1 and ROS 2 alike
-MAX_SHAPES = 4  # kinds of message that are remembered at once
+STAMP = slice(4, 12)  # the bytes of a header's stamp, in ROS 1 and ROS 2 alike
+MAX_SHAPES = 4  # kinds of message that are remembered at once: an arm's, a gripper's, and spare
+_ROW_HEAD = [("n", "<i8"), ("received", "<i8"), ("s", "<i4"), ("ns", "<u4")]
 
 
 def read_topic(
@@ -53,14 +54,6 @@ def read_topic(
 
 
 def _unpack(table: bytearray, count: int) -> Array:
-    fields = [
-        ("n", "<i8"),
-        ("received", "<i8"),
-        ("s", "<i4"),
-        ("ns", "<u4"),
-        ("x", "<f8", (count,)),
-    ]
-    rows = np.frombuffer(table, dtype=fields)
-    return np.column_stack(
-        [rows["n"], rows["received"] * 1e-9, rows["s"] + rows["ns"] * 1e-9, rows["x"]]
-    )
+    rows = np.frombuffer(table, dtype=np.dtype([*_ROW_HEAD, ("x", "<f8", (count,))]))
+    stamps = rows["s"] + rows["ns"] * 1e-9
+    return np.column_stack([rows["n"], rows["received"] * 1e-9, stamps, rows["x"]])

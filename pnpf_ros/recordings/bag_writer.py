@@ -11,10 +11,10 @@ from pnpf_ros.core.files import write_atomically
 from pnpf_ros.recordings.bagfile import typestore
 
 # Bytes. The disk is asked for these in advance, so that the bag can be closed when it is full.
-_ENDING = 128 << 10  # the types, the summary and metadata.yaml
-_CHUNK = 2 << 20  # what rosbags holds back before it writes, with its index
-_STEP = 32 << 10  # of messages, until it is asked again
-_OVERHEAD = 64  # of each message's record and index
+_ENDING_BYTES = 128 << 10  # the types, the summary and metadata.yaml
+_CHUNK_BYTES = 2 << 20  # what rosbags holds back before it writes, with its index
+_RESERVE_STEP = 32 << 10  # of messages, until it is asked again
+_RECORD_BYTES = 64  # of each message's record and index
 _INDEX_SHARE = 1000  # of messages for each byte of the summary's index, at least
 
 
@@ -28,17 +28,14 @@ class BagWriter:
 
     def __init__(self, folder: str | Path) -> None:
         rosbag2 = require("rosbags.rosbag2", "train")
-        self.folder = Path(folder).expanduser().absolute()
+        self.folder = Path(os.path.expanduser(folder)).absolute()
         self._connections: dict[str, Any] = {}
         self._times: dict[str, int] = {}
         self._written = self._covered = self._reserved = 0  # bytes: of messages, twice; of the file
         try:
-            self._writer = rosbag2.Writer(
-                self.folder, version=8, storage_plugin=rosbag2.StoragePlugin.MCAP
-            )
-            self._writer.set_compression(
-                rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD
-            )
+            mcap, zstd = rosbag2.StoragePlugin.MCAP, rosbag2.CompressionFormat.ZSTD
+            self._writer = rosbag2.Writer(self.folder, version=8, storage_plugin=mcap)
+            self._writer.set_compression(rosbag2.CompressionMode.STORAGE, zstd)
             self._writer.open()
         except (rosbag2.WriterError, OSError) as error:
             raise PnpfError(f"cannot record a bag: {error}") from error
@@ -58,7 +55,7 @@ class BagWriter:
         # A message that overtook a resent one is delivered after it, but has the earlier time.
         self._times[topic] = time = max(time, self._times.get(topic, 0) + 1)
         try:
-            self._reserve(len(data) + _OVERHEAD)
+            self._reserve(len(data) + _RECORD_BYTES)
             self._writer.write(self._connections[topic], time, data)
         except OSError as error:
             raise self._fault(error) from error
@@ -72,7 +69,7 @@ class BagWriter:
         for kind, source in files.items():
             try:
                 if source:
-                    content = Path(source).expanduser().read_bytes()
+                    content = Path(os.path.expanduser(source)).read_bytes()
                     with write_atomically(attachment(self.folder, entry, kind)) as stream:
                         stream.write(content)
             except (OSError, PnpfError) as error:
@@ -90,9 +87,9 @@ class BagWriter:
     def _reserve(self, size: int) -> None:
         """Make sure that the file has room for a message of this size, and for the bag's end."""
         if self._written + size >= self._covered:
-            covered = self._written + size + _STEP
-            waiting = min(covered, _CHUNK + size) + covered // _INDEX_SHARE
-            end = max(self._file.tell() + waiting + _ENDING, self._reserved + 1)
+            covered = self._written + size + _RESERVE_STEP
+            waiting = min(covered, _CHUNK_BYTES + size) + covered // _INDEX_SHARE
+            end = max(self._file.tell() + waiting + _ENDING_BYTES, self._reserved + 1)
             os.posix_fallocate(self._file.fileno(), self._reserved, end - self._reserved)
             self._covered, self._reserved = covered, end
         self._written += size

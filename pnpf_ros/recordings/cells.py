@@ -7,24 +7,18 @@ from contextlib import closing
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pnpf_ros.core.errors import DemonstrationError, require
 from pnpf_ros.recordings.names import UNITS
 from pnpf_ros.recordings.samples import check_count, refusing_damage
 from pnpf_ros.skill.demonstration import MAX_SAMPLES
 
-HEAD_ROWS = 200  # the table must begin within these
-MAX_BYTES = 8 << 30
+HEAD_ROWS = 200  # the table must begin within these, which no logger's preamble fills
+MAX_BYTES = 8 << 30  # of a table: some 400 for each sample that a task may have
+_CHUNK_BYTES = 1 << 20  # read at once; enough for the head of any table
 _NUMBER = re.compile(r"\s*[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)\s*", re.IGNORECASE)
 Rows = Iterator[list[str]]
-
-
-class Head(NamedTuple):
-    """The column names, if any, and the index of the first row of data."""
-
-    names: list[str]
-    start: int
 
 
 def read_rows(path: Path) -> Rows:
@@ -43,8 +37,8 @@ def is_blank(row: list[str]) -> bool:
     return not text or (text.startswith(("#", "```")) and not any(map(is_number, row[1:2])))
 
 
-def find_head(rows: list[list[str]]) -> Head:
-    """Find the header below any title rows, and join a row of units to it."""
+def find_head(rows: list[list[str]]) -> tuple[list[str], int]:
+    """The column names below any title rows, with their units, and the first data row's index."""
     filled = [[cell for cell in row if cell.strip()] for row in rows]
     numeric = (i for i, cells in enumerate(filled) if _is_data(cells))
     data = list(islice(numeric, 5))
@@ -66,12 +60,12 @@ def find_head(rows: list[list[str]]) -> Head:
         counter = filled[data[0]] == [str(i) for i in range(len(filled[data[0]]))]
         if counter and "." in "".join(rows[data[-1]]):
             raise DemonstrationError(f"line {data[0] + 1} numbers the columns; name them instead")
-        return Head([], data[0])
+        return [], data[0]
     header = max(fitting, key=lambda i: (len(set(filled[i])), i))
     names = list(rows[header])
     for i, unit in enumerate(rows[units[0]][: len(names)] if units else []):
         names[i] += f" [{bare}]" if (bare := unit.strip("[]() -")) else ""
-    return Head(names, max([header, *units]) + 1)
+    return names, max([header, *units]) + 1
 
 
 def _is_data(cells: list[str]) -> bool:
@@ -91,7 +85,7 @@ def _fits(header: list[str], row: list[str]) -> bool:
 def _text_rows(path: Path) -> Rows:
     _check_size(path)
     with path.open(encoding="utf-8-sig", errors="replace") as stream:
-        head = stream.read(1 << 20)
+        head = stream.read(_CHUNK_BYTES)
         if "\0" in head:
             raise DemonstrationError("is not UTF-8 text, nor a bag, .npy, .npz or .xlsx file")
         lines = [line for line in head.split("\n", HEAD_ROWS)[:HEAD_ROWS] if re.search(r"\d", line)]
@@ -110,7 +104,7 @@ def _text_rows(path: Path) -> Rows:
 def _share_of_numbers(lines: list[str], separator: str) -> float:
     """How well a separator does: the share of each line that it turns into numbers."""
     share = 0.0
-    for line in lines[:: 1 + len(lines) // 8]:
+    for line in lines[:: 1 + len(lines) // 8]:  # a few lines, and only their starts, say enough
         cells = next(csv.reader([line[:4000].strip()], delimiter=separator))
         cells = [cell for cell in cells if cell]
         if len(cells) > 1:
@@ -125,7 +119,7 @@ def _check_size(path: Path) -> None:
     if size > 2 * MAX_SAMPLES:
         with path.open("rb") as stream:
             lines = -HEAD_ROWS
-            for block in iter(partial(stream.read, 1 << 20), b""):
+            for block in iter(partial(stream.read, _CHUNK_BYTES), b""):
                 lines += block.count(b"\n")
                 check_count(lines)
 

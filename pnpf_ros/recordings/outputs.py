@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from zipfile import ZipFile
@@ -66,7 +67,7 @@ def begins_with(path: Path, text: str) -> bool:
 
 def check_output(output: str, kind: str, is_kind: Callable[[Path], bool]) -> Path:
     """The path to write a `kind` to. It may replace an earlier one of its kind, nothing else."""
-    path = Path(output).expanduser()
+    path = Path(os.path.expanduser(output))
     try:
         if not path.parent.is_dir():
             raise PnpfError(f"cannot write {path}: there is no folder {path.parent}")

@@ -17,11 +17,12 @@ from pnpf_ros.recordings.options import ReadSettings
 from pnpf_ros.recordings.outputs import is_model, is_rollout
 from pnpf_ros.recordings.samples import Samples, check_count, to_demonstration
 from pnpf_ros.recordings.tables import read_table
-from pnpf_ros.skill.demonstration import MAX_DEMONSTRATIONS, Demonstration
+from pnpf_ros.skill.demonstration import Demonstration
 
 PathLike = str | os.PathLike[str]
 BAGS = (".bag", *STORAGE_SUFFIXES)
-SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".npy", ".npz", *BAGS)
+TABLES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".npy", ".npz")
+SPLIT_STEPS, SPLIT_TIME = 5, 0.05  # a recorder goes on in its next file within either (s)
 _NOT_DATA = re.compile(r"[.~]|readme|licen[cs]e|notes", re.IGNORECASE)
 _SPLIT_PART = re.compile(r"(.*)_\d+\.(bag|mcap|db3)")
 
@@ -52,8 +53,7 @@ def read_demonstrations(
         with blame(parts[0]):
             for samples in _read(parts, settings):
                 count += len(samples.times)
-                check_count(count)
-                _check_number(len(demonstrations) + 1)
+                check_count(count, len(demonstrations) + 1)
                 demonstrations.append(to_demonstration(samples, str(parts[0]), settings))
     return demonstrations
 
@@ -67,10 +67,10 @@ def find_recordings(paths: PathLike | Iterable[PathLike]) -> list[list[Path]]:
     for item in given:
         if not isinstance(item, str | os.PathLike) or item == "":
             raise DemonstrationError(f"expected the path of a recording, not {item!r:.60}")
-        with blame(path := Path(item).expanduser()):
+        with blame(path := Path(os.path.expanduser(item))):
             for recording in _expand(path):
                 found.setdefault(recording.resolve(), recording)
-                _check_number(len(found))
+                check_count(demonstrations=len(found))
     if not found:
         raise DemonstrationError("no recording was given")
     recordings: list[list[Path]] = []
@@ -107,7 +107,7 @@ def _expand(path: Path) -> list[Path]:
     entries = sorted(path.iterdir(), key=lambda entry: natural_order(entry.name))
     found = [entry for entry in entries if not _NOT_DATA.match(entry.name) and _is_data(entry)]
     if not found:
-        raise DemonstrationError(f"the folder holds no bag and no {', '.join(SUFFIXES[:7])} file")
+        raise DemonstrationError(f"the folder holds no bag and no {', '.join(TABLES)} file")
     return found
 
 
@@ -123,7 +123,8 @@ def _is_bag(folder: Path) -> bool:
 def _is_data(entry: Path) -> bool:
     if entry.is_dir():
         return _is_bag(entry) or bool(storage_files(entry))
-    return entry.name.lower().endswith(SUFFIXES) and not (is_model(entry) or is_rollout(entry))
+    known = entry.name.lower().endswith(TABLES + BAGS)
+    return known and not (is_model(entry) or is_rollout(entry))
 
 
 def _continues(earlier: Path, later: Path) -> bool:
@@ -132,17 +133,12 @@ def _continues(earlier: Path, later: Path) -> bool:
     if not (first and second and first.groups() == second.groups()):
         return False
     (_, end, usual), (begin, _, _) = map(_span, (earlier, later))
-    return abs(begin - end) < max(5 * usual, 0.05)
+    return abs(begin - end) < max(SPLIT_STEPS * usual, SPLIT_TIME)
 
 
 def _span(path: Path) -> tuple[float, float, float]:
     with blame(path), open_bag([path]) as bag:
         return bag.span()
-
-
-def _check_number(count: int) -> None:
-    if count > MAX_DEMONSTRATIONS:
-        raise DemonstrationError(f"more than {MAX_DEMONSTRATIONS} demonstrations, the limit")
 
 
 def _read(parts: list[Path], settings: ReadSettings) -> Iterator[Samples]:

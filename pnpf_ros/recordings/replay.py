@@ -54,7 +54,7 @@ def replay(
     The inputs are the recorded ones throughout: the arm does not answer to changed commands.
     A run that had energy terms needs them as `terms`, because no code is imported for a bag.
     """
-    folder = Path(bag).expanduser()
+    folder = Path(os.path.expanduser(bag))
     folder = folder.parent if folder.is_file() and folder.suffix != ".bag" else folder
     began, time = None, 0.0
     with blame(folder):

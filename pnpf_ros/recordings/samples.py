@@ -11,11 +11,11 @@ from pnpf_ros.core.arrays import Array
 from pnpf_ros.core.errors import DemonstrationError, PnpfError
 from pnpf_ros.core.rotations import QUATERNION_TOLERANCE
 from pnpf_ros.recordings.options import ReadSettings, option
-from pnpf_ros.skill.demonstration import MAX_SAMPLES, Demonstration
+from pnpf_ros.skill.demonstration import MAX_DEMONSTRATIONS, MAX_SAMPLES, Demonstration
 
-JITTER = 4  # usual steps by which a stamp may be out of order
-STILL = 0.02  # of the motion's range: a smaller change across a hole hides nothing
-GLITCH = 0.2  # rad between an all-zero joint state and the real ones beside it
+JITTER_STEPS = 4  # usual steps by which a stamp may be late or out of order, as networks make them
+HARMLESS_MOVE = 0.02  # of the motion's range: a smaller change across a hole hides nothing
+GLITCH_LEAP = 0.2  # rad from an all-zero joint state to those beside it; no arm steps so far
 
 
 @dataclass
@@ -52,9 +52,11 @@ class Samples:
         )
 
 
-def check_count(count: int) -> None:
-    """Refuse more samples than one task may have."""
-    if count > MAX_SAMPLES:
+def check_count(samples: int = 0, demonstrations: int = 0) -> None:
+    """Refuse more samples or demonstrations than one task may have."""
+    if demonstrations > MAX_DEMONSTRATIONS:
+        raise DemonstrationError(f"more than {MAX_DEMONSTRATIONS} demonstrations, the limit")
+    if samples > MAX_SAMPLES:
         raise DemonstrationError(f"more than {MAX_SAMPLES:,} samples, the limit for one task")
 
 
@@ -79,9 +81,8 @@ def to_demonstration(samples: Samples, source: str, settings: ReadSettings) -> D
     samples.refuse(~np.isfinite(samples.times), "the time is NaN or infinite")
     _order(samples)
     if settings.begin or settings.end:
-        samples.keep(
-            (settings.begin <= samples.times) & (samples.times <= (settings.end or np.inf))
-        )
+        end = settings.end or np.inf
+        samples.keep((settings.begin <= samples.times) & (samples.times <= end))
     if len(samples.times) < 2:
         raise DemonstrationError(
             f"{option('begin')} and {option('end')} leave fewer than 2 samples of the recording"
@@ -114,7 +115,7 @@ def _order(samples: Samples) -> None:
         raise DemonstrationError(f"all stamps are equal; give the period with {option('dt')}")
     usual = np.median(steps[steps > 0]) if (steps > 0).any() else 0.0
     samples.refuse(
-        steps < -JITTER * usual,
+        steps < -JITTER_STEPS * usual,
         "time runs backwards. A clock was reset, or several recordings were joined: "
         "split them, or number them in a column named demo",
     )
@@ -128,16 +129,16 @@ def _drop_zero_glitches(samples: Samples) -> None:
     size = abs(samples.states).max(axis=1)
     if samples.states.shape[1] >= 6 and size.any() and not size.all():
         beside = np.interp(samples.times, samples.times[size > 0], size[size > 0])
-        samples.keep((size > 0) | (beside < GLITCH))
+        samples.keep((size > 0) | (beside < GLITCH_LEAP))
 
 
 def _refuse_holes(samples: Samples, max_gap: float) -> None:
     steps = np.diff(samples.times, prepend=samples.times[0])
-    holes = steps > max(max_gap, JITTER * float(np.median(steps[1:])))
+    holes = steps > max(max_gap, JITTER_STEPS * float(np.median(steps[1:])))
     if holes.any():
         states = samples.states[:, :3] if samples.space == "pose" else samples.states
         moves = abs(np.diff(states, axis=0, prepend=states[:1])).max(axis=1)
-        holes &= moves > STILL * np.ptp(states, axis=0).max()
+        holes &= moves > HARMLESS_MOVE * np.ptp(states, axis=0).max()
         samples.refuse(
             holes,
             f"{steps[holes.argmax()]:.3g} s of motion are missing before this sample. Cut the "

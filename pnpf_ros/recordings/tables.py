@@ -15,21 +15,21 @@ from pnpf_ros.recordings.layout import Layout, find_layout
 from pnpf_ros.recordings.options import ReadSettings
 from pnpf_ros.recordings.samples import Samples, check_count
 from pnpf_ros.recordings.units import to_samples
-from pnpf_ros.skill.demonstration import MAX_DEMONSTRATIONS
 
-BLOCK = 500  # rows converted at once
+BLOCK_ROWS = 500  # converted at once; only a block with an odd row is gone through cell by cell
+CUT_LEAP, CUT_ROWS = 5, 20  # a cut number leaps this many times any step, given rows to show it
 
 
 def read_table(path: Path, settings: ReadSettings) -> Iterator[Samples]:
     """Yield the table's samples: once, or once for each value of its `demo` column."""
     rows = read_rows(path)
     top = list(islice(rows, HEAD_ROWS))
-    head = find_head(top)
-    first = next(row for row in top[head.start :] if not is_blank(row))
-    layout = find_layout(head.names, first, settings)
+    names, start = find_head(top)
+    first = next(row for row in top[start:] if not is_blank(row))
+    layout = find_layout(names, first, settings)
     body = _Body(layout, len(first))
-    rows, line = chain(top[head.start :], rows), head.start + 1
-    while block := list(islice(rows, BLOCK)):
+    rows, line = chain(top[start:], rows), start + 1
+    while block := list(islice(rows, BLOCK_ROWS)):
         body.add(block, line)
         line += len(block)
         check_count(line - HEAD_ROWS)
@@ -82,8 +82,7 @@ class _Body:
         if (column := self.layout.part_column) is not None:
             parts = self.parts
             self.part_of += [parts.setdefault(row[column].strip(), len(parts)) for row in rows]
-            if len(parts) > MAX_DEMONSTRATIONS:
-                raise DemonstrationError(f"holds more than {MAX_DEMONSTRATIONS} demonstrations")
+            check_count(demonstrations=len(parts))
 
     def _convert(self, rows: list[list[str]]) -> Array:
         cells = list(chain.from_iterable(map(itemgetter(i), rows) for i in self.wanted))
@@ -137,11 +136,11 @@ class _Body:
 
 def _refuse_cut_number(path: Path, numbers: Array, lines: Any, body: _Body) -> None:
     """A file cut within its very last number has all its cells: only a jump gives it away."""
-    if body.width - 1 not in body.layout.state or len(numbers) < 20 or path.suffix == ".xlsx":
+    if body.width - 1 not in body.layout.state or len(numbers) < CUT_ROWS or path.suffix == ".xlsx":
         return
     with path.open("rb") as stream:
         stream.seek(-1, 2)
         ended = stream.read() in b"\r\n"
     steps = abs(np.diff(numbers[:, body.wanted.index(body.width - 1)]))
-    if not ended and steps[-1] > 5 * steps[:-1].max():
+    if not ended and steps[-1] > CUT_LEAP * steps[:-1].max():
         raise DemonstrationError(f"line {lines[-1]}: the file is truncated within its last number")

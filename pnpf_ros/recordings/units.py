@@ -5,7 +5,6 @@ that cannot be is refused.
 """
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,9 +16,9 @@ from pnpf_ros.recordings.options import ANGLES, LENGTHS, TIMES, ReadSettings, op
 from pnpf_ros.recordings.samples import Samples, better_clock
 
 # The largest values that pass as SI where no unit is given.
-MAX_METRES = 5.0
-MAX_RADIANS = 2 * math.pi + 0.1
-MAX_STEP = 0.75  # s between rows: a row counter or milliseconds exceed it
+MAX_METRES = 5.0  # beyond any arm's reach
+MAX_RADIANS = 2 * math.pi + 0.1  # a UR joint's range, and a little
+MAX_PERIOD = 0.75  # s between rows: a row counter or milliseconds exceed it
 _FACTORS = {"length_unit": LENGTHS, "angle_unit": ANGLES, "time_unit": TIMES}
 
 
@@ -74,7 +73,7 @@ def _quaternions(angles: Array, layout: Layout) -> Array:
 
 def _factor(layout: Layout, index: int, kind: str, settings: ReadSettings) -> float | None:
     """The factor to SI, or None where neither the column nor an option gives a unit."""
-    factors: Mapping[str, float] = _FACTORS[kind]
+    factors = _FACTORS[kind]
     column, given = layout.columns[index], getattr(settings, kind)
     if column.unit in factors:
         if given and given != column.unit:
@@ -99,7 +98,7 @@ def _times(clocks: Array, layout: Layout, settings: ReadSettings) -> Array:
     if factor is None and column.name == "%time":
         factor = TIMES["ns"]
     steps = np.diff(finite)
-    if factor is None and (steps > 0).any() and (step := np.median(steps[steps > 0])) > MAX_STEP:
+    if factor is None and (steps > 0).any() and (step := np.median(steps[steps > 0])) > MAX_PERIOD:
         raise DemonstrationError(
             f"{column.name} rises by {step:.6g} a row, too much for seconds; give "
             f"{option('time_unit', '|'.join(TIMES))}, or the period with {option('dt')}"

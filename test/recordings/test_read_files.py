@@ -8,6 +8,10 @@ import pytest
 from support.recorded import DATA, POSE, assert_poses, motion, refusal, table, write
 
 from pnpf_ros import PnpfError, read_demonstrations
+from pnpf_ros.perception.tag_map import read_tag_map
+from pnpf_ros.recordings.bag_writer import BagWriter
+from pnpf_ros.recordings.outputs import check_output, is_rollout, write_table
+from pnpf_ros.recordings.replay import replay
 
 T, POSES, JOINTS = motion()
 public = pytest.mark.skipif(not DATA.is_dir(), reason="the public recordings are not here")
@@ -143,3 +147,15 @@ def test_public_tables_and_containers_are_read_or_refused_with_their_cause():
     assert "--tool" in refusal(bag)
     (demo,) = read_demonstrations(bag, frame="world", tool="carrot")
     np.testing.assert_allclose(demo.states[0, :3], [6.544445, 5.544445, 0], atol=1e-5)
+
+
+def test_a_tilde_that_names_no_home_is_part_of_the_name(tmp_path, monkeypatch):
+    pytest.importorskip("rosbags")
+    monkeypatch.chdir(tmp_path)
+    for use in (read_demonstrations, read_tag_map, lambda path: next(replay(path))):
+        with pytest.raises(PnpfError, match=r"(?i)~no_slash.*no such"):
+            use("~no_slash")
+    write_table(check_output("~a.csv", "table", is_rollout), POSE, POSES, overwrite=False)
+    assert_poses(read_demonstrations("~a.csv", dt=0.05)[0], T, POSES)
+    BagWriter("~bag").close()
+    assert (tmp_path / "~bag" / "metadata.yaml").exists()
