@@ -28,7 +28,7 @@ def incidents(tmp_path_factory):
 
 @pytest.fixture
 def broken_phase(monkeypatch):
-    for name in ("correct", "settle"):
+    for name in ("_follow", "search"):
         monkeypatch.setattr(Phase, name, getattr(Phase, name))  # so that it is put back
     exec(SABOTAGE)
 
@@ -66,12 +66,12 @@ def test_the_command_reports_the_first_difference(incidents, capsys):
 
 
 def test_a_small_change_is_found_in_the_tick_where_it_first_acts(incidents, monkeypatch, capsys):
-    correct, count = Phase.correct, itertools.count(1)
+    follow, count = Phase._follow, itertools.count(1)
 
-    def slipping(phase, estimate, *others):
-        correct(phase, estimate - 1e-4 * (next(count) == 100), *others)
+    def slipping(phase, estimate):
+        follow(phase, estimate - 1e-4 * (next(count) == 100))
 
-    monkeypatch.setattr(Phase, "correct", slipping)
+    monkeypatch.setattr(Phase, "_follow", slipping)
     assert main(["replay", str(incidents["calm"].bag)]) == 1
     found = re.search(
         r"First difference, in tick (\d+):.*phase: recorded", capsys.readouterr().out, re.S

@@ -23,7 +23,7 @@ SPEED, PERIOD = 1.8, 0.02
 AT, PUSH = 150, 0.08  # the tick of the incident; metres upward
 LASTS = {"occlusion": 100, "dropout": 15}  # ticks
 # Freezes the phase update. It is source text, so that a node's process can run it too.
-SABOTAGE = "from pnpf_ros.policy.phase import Phase; Phase.correct = Phase.settle = lambda *_: None"
+SABOTAGE = "from pnpf_ros.policy.phase import Phase; Phase._follow = Phase.search = lambda *_: None"
 
 
 class Tick(NamedTuple):
