@@ -156,13 +156,14 @@ def judge(
         tool = np.array([compose(invert(b), pose) for b, pose in zip(frames, tool, strict=True)])
         states, nominal, goal = tool[:, :3], model.path[:, :3], model.goal[:3].tolist()
     error = math.dist(tool[-1, :3], goal)
+    # In the first fifth, a start elsewhere is still joining the path.
     missed = cKDTree(states).query(nominal[len(nominal) // 5 :])[0].max() / model.extent
     if missed > STRETCH_TOLERANCE:
         return error, f"a stretch was missed by {missed:.0%} of the extent"
     if axis := _WOUND_ROUND.get(trial.task):
         turns = turns_wound(states[:, :2] - axis)
         wanted = SHIPPED[trial.task].get("cycles", 1) * turns_wound(nominal[:, :2] - axis)
-        if abs(turns - wanted) > 0.5:
+        if abs(turns - wanted) > 0.5:  # nearer to another whole number of turns
             return error, f"{turns:.2f} turns were made, not {wanted:.2f}"
     for cube in cubes_on(IDENTITY_POSE, trial.cubes):
         if np.linalg.norm(states[:, :2] - cube.center, axis=1).min() < cube.radius:

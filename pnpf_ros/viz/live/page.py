@@ -148,6 +148,7 @@ def viewpoint(points: Sequence[Vector]) -> tuple[Any, Any]:
     """The camera's position and what it looks at, each (3,), to see points (3,) and the arm."""
     low, high = np.min(points, axis=0), np.max(points, axis=0)
     center = 0.5 * (low + high)
+    # Metres and radians: from the side and above, aimed between the arm's foot and the task.
     distance = max(1.7, 2.0 * math.hypot(*center), 3.0 * math.dist(low, high))
     heading = math.atan2(center[1], center[0]) + 1.0
     look_at = center * (0.42, 0.42, 1.0) + (0.0, 0.0, 0.17)

@@ -130,7 +130,7 @@ def _principal(points: Array) -> Array:
 
 def _safe_band(model: Model, view: View) -> list[Array]:
     """Quadrilaterals (4, 2) that span the safe set across the path."""
-    reach = model.radius * np.linspace(0.0, 1.0, 100) ** 2
+    reach = model.radius * np.linspace(0.0, 1.0, 100) ** 2  # finest near the path
     cells = np.unique(np.linspace(0, len(model.points) - 2, 300).astype(int))
     quads = []
     for cell, after in zip(cells, [*cells[1:], cells[-1] + 1], strict=True):
