@@ -4,14 +4,10 @@ from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
 
-NODES = {
-    "backends": ["rtde_bridge", "ur_driver_bridge"],
-    "control": ["bag", "controller", "guard"],
-    "perception": ["tags"],
-    "sim": ["camera", "simulator"],
-    "teaching": ["recorder", "trainer"],
-    "viewing": ["viewer"],
-}
+NODES = [
+    *("controller", "guard", "bag", "rtde_bridge", "ur_driver_bridge", "simulator"),
+    *("tags", "camera", "recorder", "trainer", "viewer"),
+]
 manifest = ElementTree.parse("package.xml")
 
 data_files = [
@@ -23,7 +19,7 @@ executables = ["pnpf = pnpf_ros.cli.main:main"]
 # pip puts executables on the PATH, where names such as `bag` do not belong. colcon puts them in
 # lib/pnpf_ros, where `ros2 run` looks, so there `pnpf` needs a wrapper on the PATH.
 if "COLCON" in os.environ:
-    executables += [f"{n} = pnpf_ros.ros.{group}.{n}:main" for group in NODES for n in NODES[group]]
+    executables += [f"{name} = pnpf_ros.ros.launch.nodes:main" for name in NODES]
     data_files.append(("bin", ["resource/pnpf"]))
 
 setup(

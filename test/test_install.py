@@ -50,7 +50,7 @@ def test_colcon_installs_every_node_that_a_launch_starts(declared):
     installed = executables(declared(colcon=True))
     del installed["pnpf"]
     nodes = set().union(*LAUNCHES.values())
-    assert installed == {name: f"{Process(PACKAGE, name).command()[-1]}:main" for name in nodes}
+    assert installed == {name: f"{Process(PACKAGE, name).command()[-2]}:main" for name in nodes}
 
 
 def test_every_file_of_the_package_is_shipped(declared):

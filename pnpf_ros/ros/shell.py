@@ -35,6 +35,8 @@ NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 STREAM = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 CHANGES = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # to hear LATCHED
+# For a node that wants every message of a stream, also after it was held up for seconds.
+BACKLOG = QoSProfile(depth=2000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 IDLE_WAIT = 0.05  # s that a node without a pace waits for work, before it looks for a signal
 CALLBACK_PERIOD = 0.019  # s between the callbacks of a paced node: every tick at 50 Hz
@@ -99,6 +101,22 @@ class Shell(Node):
     def mailbox(self, kind: type, name: str) -> Any:
         """A service that wakes nothing: the node takes its requests and answers them itself."""
         return self.create_service(kind, name, lambda *_: None, callback_group=self._unwatched)
+
+    def offer(self, kind: type, name: str, act: Callable[..., str | None]) -> None:
+        """Serve a `Trigger`, or a `SetBool` whose value goes to `act`.
+
+        `act` returns the answer's message, if there is one, or refuses with a `PnpfError`.
+        """
+
+        def answer(request: Any, response: Any) -> Any:
+            values = [getattr(request, field) for field in request.get_fields_and_field_types()]
+            try:
+                response.success, response.message = True, act(*values) or ""
+            except PnpfError as error:
+                response.message = str(error)
+            return response
+
+        self.create_service(kind, name, answer)
 
     def pace(self, period: float, tick: Callable[[], None]) -> None:
         """Call `tick` every `period` seconds, and serve one callback between ticks at up to 50 Hz.

@@ -1,13 +1,10 @@
 """The node /pnpf/rtde_bridge: a UR arm through ur_rtde, on the topics of every back end."""
 
-import sys
-
 from pnpf_ros.backends.rtde_link import RtdeLink
 from pnpf_ros.core.errors import SettingError
 from pnpf_ros.ros.backends.bridge import Bridge
 from pnpf_ros.ros.priority import be_real_time
 from pnpf_ros.ros.settings import BridgeSettings
-from pnpf_ros.ros.shell import serve
 
 
 class RtdeBridge(Bridge):
@@ -23,12 +20,3 @@ class RtdeBridge(Bridge):
         rate = settings.rtde_rate
         # Each connection brings a thread, which begins as an ordinary one.
         self.connect(RtdeLink(settings.robot_ip, rate, lambda: be_real_time(self.real_time)), rate)
-
-
-def main() -> int:
-    """Run the node."""
-    return serve(RtdeBridge)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -4,7 +4,6 @@ Commands and joint states do not pass through it, so it may be slow without enda
 """
 
 import math
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -19,7 +18,7 @@ from pnpf_ros.backends.driver_switch import FREEDRIVE, SWITCH, VELOCITY, Control
 from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.ros.backends.bridge import Bridge
-from pnpf_ros.ros.shell import CHANGES, STREAM, serve, take
+from pnpf_ros.ros.shell import CHANGES, STREAM, take
 
 LIST = "/controller_manager/list_controllers"
 SAFETY_MODE = "/io_and_status_controller/safety_mode"
@@ -127,12 +126,3 @@ class UrDriverBridge(Bridge):
     def __init__(self) -> None:
         super().__init__("ur_driver_bridge", "ur_driver")
         self.connect(UrDriver(self), RATE)
-
-
-def main() -> int:
-    """Run the node."""
-    return serve(UrDriverBridge)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,6 +1,5 @@
 """The bag node: records a launch's inputs and commands. It outlives a controller that crashes."""
 
-import sys
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -12,13 +11,13 @@ from std_msgs.msg import Bool, Float64, Float64MultiArray, String, UInt8
 from visualization_msgs.msg import MarkerArray
 
 from pnpf_ros.arm.settings import ArmSettings
-from pnpf_ros.core.errors import PnpfError, require
+from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.recordings.bag_writer import BagWriter
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.perception.feed import EVERY_QOS, Feed
+from pnpf_ros.ros.perception.tf import TF, TF_STATIC, tf_type
 from pnpf_ros.ros.settings import BagSettings
-from pnpf_ros.ros.shell import CHANGES, Shell, serve
-from pnpf_ros.ros.teaching.services import BACKLOG
+from pnpf_ros.ros.shell import BACKLOG, CHANGES, Shell
 from pnpf_ros.runtime.journal import Journal
 from pnpf_ros.runtime.settings import SceneSettings
 
@@ -70,8 +69,7 @@ class Bag(Shell):
         super().__init__("bag")
         wanted = recorded(self.settings(ArmSettings).robot)
         if self.settings(SceneSettings).tags:
-            tf = require("tf2_msgs.msg", "standalone").TFMessage
-            wanted += [("/tf", tf, BACKLOG), ("/tf_static", tf, HISTORY)]
+            wanted += [(TF, tf_type(), BACKLOG), (TF_STATIC, tf_type(), HISTORY)]
         self._feeds = [
             (topic, kind, qos, Feed(self, kind, topic, EVERY_QOS if topic in _SCENE else [qos]))
             for topic, kind, qos in wanted
@@ -104,11 +102,3 @@ class Bag(Shell):
                 self.get_logger().info(f"recording a run of {model}")
         except PnpfError as error:
             self.get_logger().warning(str(error))
-
-
-def main() -> int:
-    return serve(Bag)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

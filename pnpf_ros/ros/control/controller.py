@@ -3,7 +3,6 @@
 import dataclasses
 import math
 import os
-import sys
 import time
 from collections import deque
 
@@ -22,7 +21,7 @@ from pnpf_ros.ros.control.observer import Observer
 from pnpf_ros.ros.control.reporter import Reporter
 from pnpf_ros.ros.domain import mark_simulation
 from pnpf_ros.ros.settings import BagSettings
-from pnpf_ros.ros.shell import STREAM, Shell, serve
+from pnpf_ros.ros.shell import STREAM, Shell
 from pnpf_ros.ros.stop_key import TERMINAL, Terminal
 from pnpf_ros.runtime.guard import Request, encode
 from pnpf_ros.runtime.observation import Observation
@@ -149,11 +148,3 @@ class Controller(Shell):
             self._run.step(observation, now)
         if self._arm.robot == "sim":
             self._loaded.publish(String(data=path))
-
-
-def main() -> int:
-    return serve(Controller)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,7 +1,6 @@
 """The guard: a process of its own between the controller and the arm. See `runtime.guard`."""
 
 import secrets
-import sys
 import time
 
 from rclpy.clock import Clock, ClockType
@@ -10,7 +9,7 @@ from std_msgs.msg import Float64MultiArray, String
 from pnpf_ros.arm.settings import ArmSettings
 from pnpf_ros.arm.ur import STILL, UR_MODELS
 from pnpf_ros.ros import topics
-from pnpf_ros.ros.shell import STREAM, Shell, serve, take
+from pnpf_ros.ros.shell import STREAM, Shell, take
 from pnpf_ros.runtime.guard import TRIPS, Guard, Request, decode, encode
 
 PERIOD = 0.0125  # s between checks: an eighth of the timeout
@@ -57,11 +56,3 @@ class GuardNode(Shell):
         if heartbeat.ticket != self._ticket:
             self._ticket = heartbeat.ticket
             self.get_logger().error(f"stopped the arm: {TRIPS[int(heartbeat.trip)]}")
-
-
-def main() -> int:
-    return serve(GuardNode)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

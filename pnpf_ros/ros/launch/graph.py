@@ -51,8 +51,7 @@ class Process(NamedTuple):
         """The command that starts it without `ros2 launch`."""
         if self.package != PACKAGE:
             return [_installed(self.package, self.executable), *self.arguments]
-        module = f"{PACKAGE}.ros.{NODES[self.executable].group}.{self.executable}"
-        return [sys.executable, "-m", module, *self.arguments]
+        return [sys.executable, "-m", "pnpf_ros.ros.launch.nodes", self.executable, *self.arguments]
 
 
 def node(name: str, values: Mapping[str, Any]) -> Process:
@@ -66,8 +65,9 @@ def node(name: str, values: Mapping[str, Any]) -> Process:
 def arguments(launch: str) -> dict[str, Spec]:
     """The arguments of a launch by name, with that launch's defaults."""
     specs = {spec.name: spec for kind in _kinds(launch) for spec in kind.describe()}
-    for name, value in _presets(launch).items():
-        specs[name] = specs[name]._replace(default=value)
+    if launch in SHIPPED:
+        presets = {"model": str(asset("models", f"{launch}.npz")), **SHIPPED[launch]}
+        specs |= {name: specs[name]._replace(default=value) for name, value in presets.items()}
     return specs
 
 
@@ -126,12 +126,6 @@ def _kinds(launch: str) -> list[type[Settings]]:
         raise SettingError(f"no launch is named {launch!r}; there are {', '.join(LAUNCHES)}")
     kinds = [kind for name in LAUNCHES[launch] for kind in NODES[name].settings]
     return [*kinds, LaunchSettings, BagSettings] if "simulator" in LAUNCHES[launch] else kinds
-
-
-def _presets(launch: str) -> dict[str, Any]:
-    if launch not in SHIPPED:
-        return {}
-    return {"model": str(asset("models", f"{launch}.npz")), **SHIPPED[launch]}
 
 
 def _installed(package: str, executable: str) -> str:

@@ -1,5 +1,11 @@
-"""Every node: the module that runs it, and the settings that are its parameters."""
+"""Every node: its class, and the settings that are its parameters.
 
+`python -m pnpf_ros.ros.launch.nodes NAME` runs one, as does an executable of that name.
+"""
+
+import pkgutil
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
 from pnpf_ros.arm.settings import ArmSettings, LimitSettings
@@ -11,35 +17,49 @@ from pnpf_ros.skill.train_settings import TrainSettings
 
 
 class NodeKind(NamedTuple):
-    """`group` is the folder of `pnpf_ros.ros` that holds the module of the node's name."""
+    """`source` is `module:class`, within `pnpf_ros.ros`. It is imported only to be run."""
 
-    group: str
+    source: str
     settings: tuple[type[Settings], ...]
 
 
-_SIMULATOR = NodeKind("sim", (ArmSettings, TaskSettings, SceneSettings, own.SimulatorSettings))
+_SIMULATED = (ArmSettings, TaskSettings, SceneSettings, own.SimulatorSettings)
 NODES = {
     "controller": NodeKind(
-        "control",
+        "control.controller:Controller",
         (ArmSettings, TaskSettings, RunSettings, LimitSettings, SceneSettings, own.BagSettings),
     ),
-    "guard": NodeKind("control", (ArmSettings,)),
-    "bag": NodeKind("control", (ArmSettings, SceneSettings, own.BagSettings)),
-    "rtde_bridge": NodeKind("backends", (ArmSettings, own.BridgeSettings)),
-    "ur_driver_bridge": NodeKind("backends", (ArmSettings,)),
-    "tags": NodeKind("perception", (ArmSettings, own.TagSettings, own.DetectorSettings)),
+    "guard": NodeKind("control.guard:GuardNode", (ArmSettings,)),
+    "bag": NodeKind("control.bag:Bag", (ArmSettings, SceneSettings, own.BagSettings)),
+    "rtde_bridge": NodeKind("backends.rtde_bridge:RtdeBridge", (ArmSettings, own.BridgeSettings)),
+    "ur_driver_bridge": NodeKind("backends.ur_driver_bridge:UrDriverBridge", (ArmSettings,)),
+    "tags": NodeKind("perception.tags:Tags", (ArmSettings, own.TagSettings, own.DetectorSettings)),
     "viewer": NodeKind(
-        "viewing", (ArmSettings, SceneSettings, own.LaunchSettings, own.ViewSettings)
+        "viewing.viewer:Viewer", (ArmSettings, SceneSettings, own.LaunchSettings, own.ViewSettings)
     ),
     "recorder": NodeKind(
-        "teaching", (ArmSettings, SceneSettings, own.DataSettings, own.GuideSettings)
+        "teaching.recorder:Recorder",
+        (ArmSettings, SceneSettings, own.DataSettings, own.GuideSettings),
     ),
     "trainer": NodeKind(
-        "teaching", (own.DataSettings, own.TrainerSettings, ReadSettings, TrainSettings)
+        "teaching.trainer:Trainer",
+        (own.DataSettings, own.TrainerSettings, ReadSettings, TrainSettings),
     ),
-    "simulator": _SIMULATOR,
-    "camera": NodeKind("sim", (ArmSettings, own.TagSettings, own.CameraSettings)),
+    "simulator": NodeKind("sim.simulator:Simulator", _SIMULATED),
+    "camera": NodeKind("sim.camera:Camera", (ArmSettings, own.TagSettings, own.CameraSettings)),
     # The simulator dressed as a real back end, for tests and benchmarks. No launch starts these.
-    "ur_controller": _SIMULATOR,
-    "ur_driver": _SIMULATOR,
+    "ur_controller": NodeKind("sim.ur_controller:StandInController", _SIMULATED),
+    "ur_driver": NodeKind("sim.ur_driver:StandInDriver", _SIMULATED),
 }
+
+
+def main() -> int:
+    """Run the node that this program is named after."""
+    from pnpf_ros.ros.shell import serve  # a launch reads the table without importing ROS
+
+    return serve(pkgutil.resolve_name(f"pnpf_ros.ros.{NODES[Path(sys.argv[0]).name].source}"))
+
+
+if __name__ == "__main__":
+    del sys.argv[0]
+    sys.exit(main())

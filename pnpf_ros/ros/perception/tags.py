@@ -1,6 +1,5 @@
 """The node /pnpf/tags: the task frame and the obstacles, from AprilTags on `/tf`."""
 
-import sys
 import time
 
 from geometry_msgs.msg import PoseStamped
@@ -17,7 +16,7 @@ from pnpf_ros.ros.messages import pose_stamped
 from pnpf_ros.ros.perception.markers import serialized
 from pnpf_ros.ros.perception.tf import TF, TF_STATIC, tf_type
 from pnpf_ros.ros.settings import DetectorSettings, TagSettings
-from pnpf_ros.ros.shell import LATCHED, Shell, serve, take
+from pnpf_ros.ros.shell import LATCHED, Shell, take
 
 RATE = 30.0  # Hz, as a usual camera's
 # As deep as tf2's own listener: many nodes publish on each.
@@ -60,12 +59,3 @@ class Tags(Shell):
             self._frame.publish(pose_stamped(frame, self._base, stamp))
         if scene.problem != problem:
             self._problems.publish(String(data=scene.problem))
-
-
-def main() -> int:
-    """Run the node."""
-    return serve(Tags)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,8 +1,7 @@
 """The node /pnpf/camera: sights the simulator's board and cubes, and publishes `/tf`."""
 
-import sys
-
 from geometry_msgs.msg import PoseStamped
+from std_srvs.srv import SetBool
 from visualization_msgs.msg import MarkerArray
 
 from pnpf_ros.arm.settings import ArmSettings
@@ -15,8 +14,7 @@ from pnpf_ros.ros.messages import pose_of
 from pnpf_ros.ros.perception.obstacle_set import ObstacleSet
 from pnpf_ros.ros.perception.tf import TF, TF_STATIC, tf_message, tf_type
 from pnpf_ros.ros.settings import CameraSettings, TagSettings
-from pnpf_ros.ros.shell import CHANGES, LATCHED, Shell, serve, take
-from pnpf_ros.ros.sim.switch import add_switch
+from pnpf_ros.ros.shell import CHANGES, LATCHED, Shell, take
 from pnpf_ros.sim.camera import T_BASE_CAMERA, SimulatedCamera
 
 RATE = 30.0  # Hz, as a usual camera's
@@ -43,7 +41,7 @@ class Camera(Shell):
         self.sender(tf_type(), TF_STATIC, LATCHED).publish(
             tf_message(f"{prefix}base", mount, self.get_clock().now().to_msg())
         )
-        add_switch(self, topics.SIM_COVER_CAMERA, lambda on: setattr(self, "_covered", on))
+        self.offer(SetBool, topics.SIM_COVER_CAMERA, lambda on: setattr(self, "_covered", on))
         self.create_timer(1.0 / RATE, self._tick)
 
     def _tick(self) -> None:
@@ -64,12 +62,3 @@ class Camera(Shell):
         tags = {entry.tag: compose(pose, invert(entry.T_tag_thing)) for entry, pose in things}
         sightings = self._camera.sight(tags, self._tool)
         self._tf.publish(tf_message(SIMULATED_CAMERA, sightings, self.get_clock().now().to_msg()))
-
-
-def main() -> int:
-    """Run the node."""
-    return serve(Camera)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

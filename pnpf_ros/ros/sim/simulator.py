@@ -1,7 +1,6 @@
 """The simulator: a UR arm and its table, behind topics like the driver's but with other names."""
 
 import math
-import sys
 import time
 from collections.abc import Callable
 from itertools import islice
@@ -9,6 +8,7 @@ from typing import Any
 
 from geometry_msgs.msg import PoseStamped, Twist
 from std_msgs.msg import Bool, Float64, String
+from std_srvs.srv import SetBool
 from visualization_msgs.msg import MarkerArray
 
 from pnpf_ros.arm.kinematics import Kinematics
@@ -22,8 +22,7 @@ from pnpf_ros.ros.perception.feed import Feed
 from pnpf_ros.ros.perception.markers import Obstacles, serialized
 from pnpf_ros.ros.perception.scene import apply_markers
 from pnpf_ros.ros.settings import SimulatorSettings
-from pnpf_ros.ros.shell import LATCHED, RELIABLE, serve, take
-from pnpf_ros.ros.sim.switch import add_switch
+from pnpf_ros.ros.shell import LATCHED, RELIABLE, take
 from pnpf_ros.runtime.settings import SceneSettings, TaskSettings
 from pnpf_ros.sim.arm import SimulatedArm, SimulatedBackEnd
 from pnpf_ros.sim.placement import cubes_on, set_up
@@ -58,7 +57,7 @@ class Simulator(Bridge):
         ]
         self._handlers = [(self.inbox(kind, topic, RELIABLE), on) for kind, topic, on in handlers]
         self._moves = Feed(self, MarkerArray, topics.SIM_MOVE_OBSTACLES)
-        add_switch(self, topics.SIM_PROTECTIVE_STOP, self.protective_stop)
+        self.offer(SetBool, topics.SIM_PROTECTIVE_STOP, self.protective_stop)
         kinematics = Kinematics(arm)
         self._board, joints = set_up(
             load(model) if model else None, kinematics, self._given, self._sim.start_offset
@@ -138,11 +137,3 @@ class Simulator(Bridge):
         stamp = self.get_clock().now().to_msg()
         self._frames.publish(pose_stamped(self._board, self._base, stamp))
         self._markers.publish(serialized(self._obstacles, self._base, stamp, clear=""))
-
-
-def main() -> int:
-    return serve(Simulator)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,8 +1,9 @@
 """What the stand-ins for the real back ends share: a pendant, and a cable."""
 
+from std_srvs.srv import SetBool
+
 from pnpf_ros.ros.sim.buttons import CUT_LINK, FREEZE_LINK, PAUSE, PLAY
 from pnpf_ros.ros.sim.simulator import Simulator
-from pnpf_ros.ros.sim.switch import add_switch
 
 
 class StandIn(Simulator):
@@ -11,10 +12,10 @@ class StandIn(Simulator):
     def __init__(self) -> None:
         super().__init__()
         self.cut = self.frozen = False
-        add_switch(self, PLAY, self.play)
-        add_switch(self, PAUSE, self.pause)
-        add_switch(self, CUT_LINK, lambda on: setattr(self, "cut", on))
-        add_switch(self, FREEZE_LINK, lambda on: setattr(self, "frozen", on))
+        self.offer(SetBool, PLAY, self.play)
+        self.offer(SetBool, PAUSE, self.pause)
+        self.offer(SetBool, CUT_LINK, lambda on: setattr(self, "cut", on))
+        self.offer(SetBool, FREEZE_LINK, lambda on: setattr(self, "frozen", on))
 
     def play(self, on: bool) -> None:
         """Press play, or stop."""

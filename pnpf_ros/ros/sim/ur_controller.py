@@ -3,13 +3,12 @@
 An e-Series `ur_type` makes it PolyScope 5, and any other a CB3. It cycles at `sim_rate`.
 """
 
-import sys
 import time
 
-from pnpf_ros.ros.shell import serve
+from std_srvs.srv import SetBool
+
 from pnpf_ros.ros.sim.buttons import FIELDBUS, HANG_UP, LOCAL
 from pnpf_ros.ros.sim.stand_in import StandIn
-from pnpf_ros.ros.sim.switch import add_switch
 from pnpf_ros.sim.ur_controller import UrController
 
 
@@ -19,9 +18,9 @@ class StandInController(StandIn):
     def __init__(self) -> None:
         super().__init__()
         self._box = box = UrController(self.arm, lambda text: self.get_logger().info(text))
-        add_switch(self, LOCAL, lambda local: setattr(box, "local", local))
-        add_switch(self, FIELDBUS, lambda taken: setattr(box, "registers_taken", taken))
-        add_switch(self, HANG_UP, lambda _: box.hang_up())
+        self.offer(SetBool, LOCAL, lambda local: setattr(box, "local", local))
+        self.offer(SetBool, FIELDBUS, lambda taken: setattr(box, "registers_taken", taken))
+        self.offer(SetBool, HANG_UP, lambda _: box.hang_up())
 
     def play(self, on: bool) -> None:
         """The pendant holds no program of its own, so play only resumes a script."""
@@ -33,7 +32,3 @@ class StandInController(StandIn):
         """Run one cycle of the control box, then move the arm."""
         self._box.cycle(time.monotonic(), self.cut, self.frozen)
         super().tick()
-
-
-if __name__ == "__main__":
-    sys.exit(serve(StandInController))

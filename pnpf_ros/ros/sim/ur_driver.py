@@ -7,7 +7,6 @@ shows only in the speed scaling, and old values under fresh stamps while the lin
 
 import math
 import os
-import sys
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +22,7 @@ from pnpf_ros.arm.ur import STILL
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.settings import Settings, setting
 from pnpf_ros.ros.messages import pose_stamped
-from pnpf_ros.ros.shell import LATCHED, serve, take
+from pnpf_ros.ros.shell import LATCHED, take
 from pnpf_ros.ros.sim.stand_in import StandIn
 
 # The names are spelt out again here, so that a slip in ours fails the tests.
@@ -139,7 +138,3 @@ class StandInDriver(StandIn):
         if response.ok:
             self._chosen = after
         return response
-
-
-if __name__ == "__main__":
-    sys.exit(serve(StandInDriver))

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import sys
 import time
 from array import array
 
@@ -10,6 +9,7 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String, UInt8
+from std_srvs.srv import Trigger
 
 from pnpf_ros.arm.kinematics import Kinematics, pose_distance
 from pnpf_ros.arm.settings import ArmSettings
@@ -23,8 +23,8 @@ from pnpf_ros.ros.backends.bridge import GUIDING, GUIDING_ENDED
 from pnpf_ros.ros.messages import joints_of, pose_in_base, seconds
 from pnpf_ros.ros.perception.scene import SceneInput
 from pnpf_ros.ros.settings import DataSettings, GuideSettings
-from pnpf_ros.ros.shell import CHANGES, Shell, serve, take
-from pnpf_ros.ros.teaching.services import BACKLOG, StatusLine, offer
+from pnpf_ros.ros.shell import BACKLOG, CHANGES, Shell, take
+from pnpf_ros.ros.teaching.status_line import StatusLine
 from pnpf_ros.runtime.inputs import MAX_TCP_ANGLE
 from pnpf_ros.runtime.settings import RunSettings, SceneSettings
 from pnpf_ros.runtime.watches import JointWatch
@@ -67,9 +67,9 @@ class Recorder(Shell):
         self._frame, self._news, self._began = "", "", 0.0
         self._count = self._takes.count
         self._status = StatusLine(self, topics.RECORD_STATUS)
-        offer(self, topics.RECORD_START, self._start)
-        offer(self, topics.RECORD_STOP, self._stop)
-        offer(self, topics.RECORD_DISCARD, self._discard)
+        self.offer(Trigger, topics.RECORD_START, self._start)
+        self.offer(Trigger, topics.RECORD_STOP, self._stop)
+        self.offer(Trigger, topics.RECORD_DISCARD, self._discard)
         self.create_timer(PERIOD, self._tick)
 
     def close(self) -> None:
@@ -214,11 +214,3 @@ class Recorder(Shell):
         if self._needs_frame and not self._scene.frame:
             return self._heard["tags"] or f"no task frame has come on {topics.TASK_FRAME}"
         return self._scene.problem
-
-
-def main() -> int:
-    return serve(Recorder)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -13,14 +13,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from std_srvs.srv import Trigger
+
 from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.core.settings import Settings
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.launch.graph import ONE_THREAD
 from pnpf_ros.ros.launch.launcher import spawn
 from pnpf_ros.ros.launch.nodes import NODES
-from pnpf_ros.ros.shell import Shell, serve
-from pnpf_ros.ros.teaching.services import StatusLine, offer
+from pnpf_ros.ros.shell import Shell
+from pnpf_ros.ros.teaching.status_line import StatusLine
 
 
 class Trainer(Shell):
@@ -33,8 +35,8 @@ class Trainer(Shell):
         )
         self._status = StatusLine(self, topics.TRAIN_STATUS)
         self._child: subprocess.Popen[bytes] | None = None
-        offer(self, topics.TRAIN_START, self._start)
-        offer(self, topics.TRAIN_CANCEL, self._cancel)
+        self.offer(Trigger, topics.TRAIN_START, self._start)
+        self.offer(Trigger, topics.TRAIN_CANCEL, self._cancel)
         self.create_timer(0.1, self._poll)
         if self._own["wait"]:
             self._status.say("idle", f"waiting for {topics.TRAIN_START}")
@@ -98,11 +100,3 @@ class Trainer(Shell):
             self._status.say("failed", f"the training process ended with code {code}")
         if not self._own["wait"]:
             raise SystemExit(0 if self._status.state == "done" else 1)
-
-
-def main() -> int:
-    return serve(Trainer)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,12 +1,10 @@
 """The viewer: shows the arm and its task on a web page, and as markers for RViz."""
 
-import sys
-
 from pnpf_ros.arm.kinematics import Kinematics
 from pnpf_ros.arm.settings import ArmSettings
 from pnpf_ros.core.errors import require
 from pnpf_ros.ros.settings import LaunchSettings, ViewSettings
-from pnpf_ros.ros.shell import Shell, serve
+from pnpf_ros.ros.shell import Shell
 from pnpf_ros.ros.viewing.controls import Controls
 from pnpf_ros.ros.viewing.lookout import Lookout
 from pnpf_ros.ros.viewing.markers import Markers
@@ -55,11 +53,3 @@ class Viewer(Shell):
                 page.show(lookout.painter.paint(sight), status)
         if self._markers.due:
             self._markers.show(lookout.painter.paint(sight), sight)
-
-
-def main() -> int:
-    return serve(Viewer)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

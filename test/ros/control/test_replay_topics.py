@@ -30,7 +30,10 @@ from pnpf_ros.runtime.guard import Request, decode
 def play(ros, bag, prelude=""):
     """Play a bag's inputs, and move the clock on only once the controller has answered."""
     controller = graph.node("controller", {"model": MODEL, "speed": SPEED, "use_sim_time": True})
-    source = f"{prelude}\nfrom pnpf_ros.ros.control.controller import main\nmain()"
+    source = (
+        f"{prelude}\nfrom pnpf_ros.ros.control.controller import Controller\n"
+        "from pnpf_ros.ros.shell import serve\nserve(Controller)"
+    )
     ros.spawn(sys.executable, "-c", source, *controller.arguments)
     with open_bag([bag]) as opened:
         inputs = set(opened.types) - {topics.JOURNAL}

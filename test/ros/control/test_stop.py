@@ -151,7 +151,7 @@ def test_a_key_stops_the_arm_and_the_terminal_is_put_back(ros, terminal, flag, k
     ros.until_state("stopped", "by the user", timeout=5.0)
     assert termios.tcgetattr(screen) != modes
     if killed:
-        next(c for c in launch.children() if "control.controller" in c.cmdline()[2]).kill()
+        next(c for c in launch.children() if c.cmdline()[3] == "controller").kill()
     os.write(keyboard, b"\x03")
     launch.wait(20)
     assert termios.tcgetattr(screen) == modes

@@ -1,35 +1,14 @@
-"""What the nodes that record and train share: deep queues, Trigger services and a status."""
-
-from collections.abc import Callable
-from typing import Any
+"""The status of the nodes that record and train."""
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-from std_srvs.srv import Trigger
 
-from pnpf_ros.core.errors import PnpfError
 from pnpf_ros.ros.shell import LATCHED, Shell
 
-# For a node that wants every message of a stream, also after it was held up for seconds.
-BACKLOG = QoSProfile(depth=2000, reliability=ReliabilityPolicy.BEST_EFFORT)
 _LEVELS = {
     "failed": DiagnosticStatus.ERROR,
     "unsaved": DiagnosticStatus.ERROR,
     "waiting": DiagnosticStatus.WARN,
 }
-
-
-def offer(node: Shell, service: str, act: Callable[[], str]) -> None:
-    """Serve a Trigger. `act` returns the answer's message, or refuses with a `PnpfError`."""
-
-    def answer(_: Any, response: Any) -> Any:
-        try:
-            response.success, response.message = True, act()
-        except PnpfError as error:
-            response.message = str(error)
-        return response
-
-    node.create_service(Trigger, service, answer)
 
 
 class StatusLine:
