@@ -64,7 +64,9 @@ class Terminal:
 
 def lend_terminal(environment: MutableMapping[str, str]) -> Terminal:
     """Name our terminal in the nodes' environment. Restore it, in case the controller is killed."""
-    environment[TERMINAL] = os.ttyname(0) if os.isatty(0) else ""
+    environment[TERMINAL] = ""
+    with contextlib.suppress(OSError):  # there is none, or it lies outside our container
+        environment[TERMINAL] = os.ttyname(0)
     terminal = Terminal(environment[TERMINAL])
     terminal.save()
     return terminal

@@ -5,6 +5,7 @@ import math
 from pnpf_ros.arm.kinematics import Kinematics, pose_distance
 from pnpf_ros.arm.ur import NORMAL, REDUCED, SAFETY_STOPS
 from pnpf_ros.core.arrays import Vector
+from pnpf_ros.core.obstacles import Obstacle
 from pnpf_ros.runtime.guard import Heartbeat
 from pnpf_ros.runtime.observation import MOCK_HARDWARE, Observation
 from pnpf_ros.runtime.settings import TIMEOUT, RunSettings
@@ -28,6 +29,7 @@ class Inputs:
         self.last = Observation()
         self.now = -math.inf
         self.heartbeat = Heartbeat(0.0, 0.0, 0.0)
+        self.obstacles: tuple[Obstacle, ...] = ()
         self.tcp_pose: Vector | None = None
         self._joints_at_tcp: Vector | None = None
         self._heartbeat_time = self._tcp_time = -math.inf
@@ -42,6 +44,8 @@ class Inputs:
             self.arm.update(observation.joints, observation.stamp, now)
         if observation.heartbeat is not None:
             self.heartbeat, self._heartbeat_time = observation.heartbeat, now
+        if observation.obstacles is not None:
+            self.obstacles = observation.obstacles
         if observation.tcp_pose is not None:
             self.tcp_pose, self._tcp_time = observation.tcp_pose, now
             self._joints_at_tcp = self.arm.joints

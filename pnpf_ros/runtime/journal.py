@@ -72,6 +72,8 @@ class _NotedRun:
         return partial(self._call, name) if name in CALLS else getattr(self._run, name)
 
     def _call(self, name: str, *arguments: Any) -> Any:
+        if name == "step" and arguments[0].obstacles == self._run.inputs.obstacles:
+            arguments = arguments[0]._replace(obstacles=None), arguments[1]  # 1,000 take 70 kB
         result = getattr(self._run, name)(*arguments)
         self._note(call=name, arguments=arguments, result=result)
         return result

@@ -6,14 +6,8 @@ from pnpf_ros.core.arrays import Vector
 from pnpf_ros.core.obstacles import Obstacle
 from pnpf_ros.runtime.guard import Heartbeat, Request
 
-WAITING, RUNNING, BLOCKED, HOMING, STOPPED, DONE = STATES = (
-    "waiting",
-    "running",
-    "blocked",
-    "homing",
-    "stopped",
-    "done",
-)
+RUNNING, BLOCKED, HOMING = ACTIVE = "running", "blocked", "homing"  # the arm is being steered
+WAITING, STOPPED, DONE = "waiting", "stopped", "done"
 MOCK_HARDWARE = 255  # in place of a safety mode: the driver's mock has none, and runs no program
 
 
@@ -30,7 +24,7 @@ class Observation(NamedTuple):
         safety_mode: UR's number; the stop, if there was one since the last tick. None: never heard.
         frame: The task frame, if one is known.
         frame_time: When it last came, on the clock of `now`; None if it cannot go stale.
-        obstacles: In `base`.
+        obstacles: In `base`. None: the same as in the last tick.
         problems: Faults that only the node can see, each with its remedy.
         joints_hint: Why joint states may be missing.
         frame_hint: Why the task frame may be missing.
@@ -45,14 +39,14 @@ class Observation(NamedTuple):
     safety_mode: int | None = None
     frame: Vector | None = None
     frame_time: float | None = None
-    obstacles: tuple[Obstacle, ...] = ()
+    obstacles: tuple[Obstacle, ...] | None = ()
     problems: tuple[str, ...] = ()
     joints_hint: str = ""
     frame_hint: str = ""
 
 
 class Status(NamedTuple):
-    """One of `STATES`, why, and whether a fault caused it."""
+    """One of the states above, why, and whether a fault caused it."""
 
     state: str
     reason: str = ""

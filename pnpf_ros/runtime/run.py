@@ -19,6 +19,7 @@ from pnpf_ros.policy.policy import Policy
 from pnpf_ros.runtime.guard import TRIPS, Request
 from pnpf_ros.runtime.inputs import Inputs
 from pnpf_ros.runtime.observation import (
+    ACTIVE,
     BLOCKED,
     DONE,
     HOMING,
@@ -37,7 +38,6 @@ from pnpf_ros.runtime.terms import contained
 from pnpf_ros.runtime.watches import FollowWatch
 from pnpf_ros.skill.model import Model
 
-_ACTIVE = (RUNNING, BLOCKED, HOMING)
 _READY = Status(WAITING, "call start to begin")
 _HELD = Status(STOPPED, "held by the user")
 _PLANNING = 2.0  # s that the check of the reach may hold up a run's first tick
@@ -77,12 +77,12 @@ class Run:
     @property
     def moving(self) -> bool:
         """Whether the arm is under way, or still ramping down."""
-        return self._status.state in _ACTIVE or any(self._limiter.command)
+        return self._status.state in ACTIVE or any(self._limiter.command)
 
     @property
     def braking(self) -> bool:
         """Whether the arm is ramping down after its run has ended."""
-        return self.moving and self._status.state not in _ACTIVE
+        return self.moving and self._status.state not in ACTIVE
 
     def step(self, observation: Observation, now: float) -> Output:
         """One tick. `now` is in seconds, on any clock."""
@@ -115,7 +115,7 @@ class Run:
     def stop(self) -> Reply:
         """Ramp down, and keep the phase."""
         self._pending = []
-        if self._status.state in _ACTIVE or self._status == _HELD:
+        if self._status.state in ACTIVE or self._status == _HELD:
             self._status = Status(STOPPED, "stopped by the user")
         return Reply(True, "stopped")
 
@@ -237,13 +237,13 @@ class Run:
         return "moving to the start"
 
     def _move(self, dt: float) -> None:
-        arm, seen, state = self._arm(), self.inputs.last, self._status.state
-        scaling = min(1.0, 0.01 * seen.speed_scaling)
+        arm, obstacles, state = self._arm(), self.inputs.obstacles, self._status.state
+        scaling = min(1.0, 0.01 * self.inputs.last.speed_scaling)
         if fault := self._follow.lost(arm.joints, self._limiter.command, scaling, dt):
             self._halt(fault)
             return
         wanted, arrived, barrier = STILL, False, ""
-        if state not in _ACTIVE or scaling == 0.0:
+        if state not in ACTIVE or scaling == 0.0:
             barrier = "the speed slider, which is at 0"
         elif state == HOMING:
             wanted, arrived = homing_speeds(arm, self._home, slowly=not self._simulated)
@@ -251,13 +251,13 @@ class Run:
             # The robot slows each command itself, so the task's time passes that much slower.
             elapsed = max(scaling * dt, DT.low)
             wanted, arrived, barrier = self.task.step(
-                self._policy, arm, self._frame, seen.obstacles, self._orientation, elapsed
+                self._policy, arm, self._frame, obstacles, self._orientation, elapsed
             )
         if not math.isfinite(sum(wanted)):
             raise ArithmeticError("it is not finite")
         bent = not self.task.in_joints
-        self._limiter.step(wanted, arm, seen.obstacles, dt, bent or state == HOMING, bent)
-        if state in _ACTIVE:
+        self._limiter.step(wanted, arm, obstacles, dt, bent or state == HOMING, bent)
+        if state in ACTIVE:
             self._status = self._outcome(arrived, barrier or self._limiter.barrier, scaling)
 
     def _outcome(self, arrived: bool, barrier: str, scaling: float) -> Status:

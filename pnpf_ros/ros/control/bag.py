@@ -22,14 +22,17 @@ from pnpf_ros.runtime.journal import Journal
 from pnpf_ros.runtime.settings import SceneSettings
 
 # A replay needs the journal from its first entry, which may come before this node is up.
+HEAD_START = 20.0  # s of ticks that the controller keeps for it; each may hold every obstacle
 HISTORY = QoSProfile(depth=5000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 PERIOD = 0.05  # s between writes; the queues hold far more
 _SCENE = (topics.OBSTACLES, topics.TASK_FRAME)  # heard as the controller hears them
 
 
-def publish_journal(controller: Shell) -> Journal:
-    """A journal whose entries the controller publishes for this node."""
-    sender = controller.sender(String, topics.JOURNAL, HISTORY)
+def publish_journal(controller: Shell, rate: float) -> Journal:
+    """A journal whose entries a controller with `rate` ticks a second publishes for this node."""
+    depth = min(HISTORY.depth, round(HEAD_START * rate))
+    kept = QoSProfile(depth=depth, durability=HISTORY.durability)
+    sender = controller.sender(String, topics.JOURNAL, kept)
     return Journal(lambda line: sender.publish(String(data=line)))
 
 

@@ -49,7 +49,7 @@ class Controller(Shell):
         if self.settings(BagSettings).bag:
             from pnpf_ros.ros.control.bag import publish_journal  # spares other launches the import
 
-            self._journal = publish_journal(self)
+            self._journal = publish_journal(self, self._settings.rate)
         self._model = self.settings(TaskSettings, model=self._load).model
         if not self._model:
             raise PnpfError("it needs the parameter model")

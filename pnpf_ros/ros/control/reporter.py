@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from pnpf_ros.arm.settings import ArmSettings
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.shell import Shell
-from pnpf_ros.runtime.observation import BLOCKED, HOMING, RUNNING, WAITING, Output, Status
+from pnpf_ros.runtime.observation import ACTIVE, WAITING, Output, Status
 from pnpf_ros.runtime.run import Run
 
 DIAGNOSTICS_PERIOD = 1.0  # s
@@ -65,14 +65,14 @@ class Reporter:
             "phase": f"{output.phase:.6f}",
             "robot": self._arm.robot,
             "model": model,
-            "obstacles": str(len(run.inputs.last.obstacles)),
+            "obstacles": str(len(run.inputs.obstacles)),
             "speed_scaling": f"{run.inputs.last.speed_scaling:g}",
             "tick_time": f"{self._busy / self._ticks:.6f}",
             "longest_tick_time": f"{self._longest:.6f}",
             **{name: f"{age:.3f}" for name, age in run.inputs.ages().items()},
             **{name: " ".join([f"{v:.6f}" for v in row]) for name, row in run.progress().items()},
         }
-        troubled = missing or (reason and state in (RUNNING, BLOCKED, HOMING))
+        troubled = missing or (reason and state in ACTIVE)
         level = DiagnosticStatus.WARN if troubled else DiagnosticStatus.OK
         return DiagnosticStatus(
             level=DiagnosticStatus.ERROR if fault else level,
