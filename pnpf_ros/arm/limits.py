@@ -102,14 +102,12 @@ class Limiter:
         command = self._ramp([scale * v for v in wanted], dt)
         twist = arm.jacobian.dot(command).tolist()
         if self._room(command, twist, bounds) < 1.0:  # the ramp turns too slowly: brake in line
-            keep = HEADROOM * min(1.0, self._room(self.command, self._twist_now(arm), bounds))
+            twist = arm.jacobian.dot(self.command).tolist()
+            keep = HEADROOM * min(1.0, self._room(self.command, twist, bounds))
             command = self._ramp([keep * v for v in self.command], dt)
             twist = arm.jacobian.dot(command).tolist()
         self.command, self.twist = command, twist
         return command
-
-    def _twist_now(self, arm: Arm) -> Vector:
-        return arm.jacobian.dot(self.command).tolist()  # type: ignore[no-any-return]
 
     def _ramp(self, target: Vector, dt: float) -> Vector:
         change = [t - c for t, c in zip(target, self.command, strict=True)]

@@ -20,6 +20,8 @@ from pnpf_ros.sim import hand
 
 KEYS = "Enter starts and stops a demonstration, d Enter discards the last, q Enter ends."
 UNSAVED_KEYS = "Not saved. Enter tries again, s FOLDER Enter saves there, d Enter gives it up."
+PATIENCE = 30.0  # s for the nodes to come up, or for a long demonstration to be written
+ARRIVED = 5e-4  # m and rad from the synthetic hand: well above the encoders' noise
 RECORDER = f"{topics.NAMESPACE}/recorder"
 _BUSY = ("recording", "unsaved")  # the states in which the recorder holds a demonstration
 
@@ -49,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         ended: Callable[[], dict[str, int]] = dict
         if args.words:
             ended = stack.enter_context(_launch(args.words, args.synthetic)).ended
-        console = _Console(stack.enter_context(Client(timeout=30.0)), ended)
+        console = _Console(stack.enter_context(Client(timeout=PATIENCE)), ended)
         if args.synthetic:
             console.show(args.synthetic)
         else:
@@ -65,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _launch(words: list[str], synthetic: int) -> Launcher:
     pairs = [word.split(":=", 1) if ":=" in word else ["data", word] for word in words]
-    texts = {pair[0]: pair[1] for pair in pairs}
+    texts = dict(pairs)
     if len(texts) < len(pairs):
         raise PnpfError(f"give one folder, and each argument once, not {' '.join(words)}")
     values = graph.resolve("teach", texts)
@@ -151,7 +153,7 @@ class _Console:
         def reached(target: Any) -> bool:
             self._client.publish(topics.SIM_GUIDE, pose_stamped(target, "base"))
             self._client.spin(0.02)
-            return max(pose_distance(target, pose_of(poses[-1][1].pose))) < 5e-4
+            return max(pose_distance(target, pose_of(poses[-1][1].pose))) < ARRIVED
 
         for seed in range(first, first + count):
             self._ask(topics.RECORD_START)

@@ -1,6 +1,7 @@
 """`pnpf status`: what the controller is doing, what is missing, and how to mend it."""
 
 import argparse
+import math
 
 from pnpf_ros.ros.domain import connect
 
@@ -22,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
         "model": status["model"],
         "obstacles": status["obstacles"],
         "ages": ", ".join(
-            f"{name.replace('_', ' ')} {age:.2f} s" for name, age in ages.items() if age < 1e9
+            f"{name.replace('_', ' ')} {age:.2f} s" for name, age in ages.items() if age < math.inf
         ),
         "tick": f"{1e3 * float(status['tick_time']):.2f} ms",
     }

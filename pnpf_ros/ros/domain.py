@@ -11,6 +11,7 @@ from typing import Any
 from pnpf_ros.core.errors import PnpfError, require
 
 DOMAINS = range(30, 100)  # above those that people pick; their ports end below the ephemeral ones
+PORT_BASE, PORTS_A_DOMAIN = 7400, 250  # as the DDS standard lays them out
 RANGE, PEERS = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_STATIC_PEERS"
 LOCALHOST_ONLY = "ROS_LOCALHOST_ONLY"  # all that Humble reads
 PROFILES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
@@ -74,7 +75,7 @@ def _mark_name() -> str:
 def private_domain() -> Iterator[int]:
     """Reserve a domain id on which no node runs, for the length of a `with` block."""
     for domain in random.sample(DOMAINS, len(DOMAINS)):
-        first_port = 7400 + 250 * domain
+        first_port = PORT_BASE + PORTS_A_DOMAIN * domain
         with socket.socket(type=socket.SOCK_DGRAM) as claim:
             try:
                 claim.bind(("127.0.0.1", first_port + 5))  # in the domain's range; DDS skips it

@@ -3,11 +3,13 @@
 import contextlib
 import os
 
+URGENT = -10  # niceness: about nine times an ordinary process's share of a busy processor
+
 
 def be_urgent() -> None:
     """Lower the niceness of this thread, and of all that it starts from now on."""
     with contextlib.suppress(PermissionError):
-        os.setpriority(os.PRIO_PROCESS, 0, -10)
+        os.setpriority(os.PRIO_PROCESS, 0, URGENT)
 
 
 def be_real_time(priority: int) -> None:

@@ -122,13 +122,19 @@ class Inputs:
         """How the robot's own TCP, if it reports one, disagrees with our kinematics."""
         if self.tcp_pose is None or self._joints_at_tcp is None:
             return ""
-        distance, angle = pose_distance(self._kinematics.pose(self._joints_at_tcp), self.tcp_pose)
-        if max(distance / self._settings.max_tcp_error, angle / MAX_TCP_ANGLE) <= slack:
-            return ""
-        return (
-            f"the robot's own TCP is {distance:.3f} m and {angle:.3f} rad from where our "
-            "kinematics put it: check ur_type, tool_offset and calibration"
-        )
+        ours = self._kinematics.pose(self._joints_at_tcp)
+        return compare_tcp(ours, self.tcp_pose, self._settings.max_tcp_error, slack)
+
+
+def compare_tcp(ours: Vector, theirs: Vector, max_error: float, slack: float = 1.0) -> str:
+    """Says so if the robot's TCP (7,) is further from ours than `slack` times what is allowed."""
+    distance, angle = pose_distance(ours, theirs)
+    if max(distance / max_error, angle / MAX_TCP_ANGLE) <= slack:
+        return ""
+    return (
+        f"the robot's own TCP is {distance:.3f} m and {angle:.3f} rad from where our "
+        "kinematics put it: check ur_type, tool_offset and calibration"
+    )
 
 
 def _with(fault: str, hint: str) -> str:

@@ -15,6 +15,8 @@ from pnpf_ros.runtime.task import Task
 
 STRIDE, TURN_STRIDE = 0.04, 0.2  # m and rad between the states that are tried
 MAX_JUMP = 1.2  # rad between two of them; more is a flip through a singularity
+AMPLE_FREEDOM = 0.5  # well clear of where damping sets in, so no other posture need be tried
+WINDING_MARGIN = 0.3  # rad: with less left of a joint's range, it is rather unwound by a turn
 TOOL_DOWN = (math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0)
 
 
@@ -60,7 +62,7 @@ def best_plan(task: Task, frame: Vector) -> Plan:
             plans.append(_wind(task, trace(task, frame, seed, TOOL_DOWN), None))
         except ReachError as error:
             errors.append(error)
-        if plans and plans[-1].freedom > 0.5:
+        if plans and plans[-1].freedom > AMPLE_FREEDOM:
             break
     if not plans:
         raise max(errors, key=lambda error: error.share)
@@ -120,7 +122,7 @@ def _wind(task: Task, traced: Plan, near: Vector | None) -> Plan:
     if near is not None:
         nearest = np.round((np.array(near) - traced.joints[0]) / math.tau)
         extreme = np.maximum(abs(low + nearest * math.tau), abs(high + nearest * math.tau))
-        turns = np.where(extreme < np.array(JOINT_RANGE) - 0.3, nearest, turns)
+        turns = np.where(extreme < np.array(JOINT_RANGE) - WINDING_MARGIN, nearest, turns)
     return check_range(task, traced._replace(joints=traced.joints + turns * math.tau))
 
 

@@ -10,7 +10,7 @@ from pnpf_ros.core.rotations import compose, exp, invert, multiply
 
 # Beside the table and looking down at it, as an optical frame: z along the line of sight.
 T_BASE_CAMERA = (-0.7, -0.9, 1.2, *exp((-math.pi + 0.5, 0.0, 0.0)))
-FLIP = math.radians(30.0)
+FLIP = math.radians(30.0)  # rad between the two tilts that fit a small tag's corners
 TURN_NOISE = 3.0  # rad for each metre of position noise: half a degree beside 3 mm
 TOOL_RADIUS = 0.04  # m round the tool in which it hides a tag
 

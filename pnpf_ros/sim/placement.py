@@ -13,7 +13,7 @@ from pnpf_ros.runtime.task import Task
 from pnpf_ros.sim.tasks import CUBE_LAYOUTS, CUBE_RADIUS
 from pnpf_ros.skill.model import Model
 
-ABOVE_BOARD = (0.0, 0.0, 0.2, 0.0, 0.0, 0.0, 1.0)
+ABOVE_BOARD = (0.0, 0.0, 0.2, 0.0, 0.0, 0.0, 1.0)  # in the task frame: room for a hand to guide
 
 
 class Placement(NamedTuple):

@@ -26,6 +26,7 @@ ENABLE_FREEDRIVE = f"/{FREEDRIVE}/enable_freedrive_mode"
 RATE = 50.0  # Hz: a safety stop is passed on within a tick of the controller
 POLL_PERIOD = 0.2  # s between asking for the controllers, which the manager does not announce
 PATIENCE = 3.0  # s for the controller manager to answer
+SWITCH_TIMEOUT = 2  # s for a switch, so that its failure is answered within that patience
 NO_MANAGER = "/controller_manager does not answer; launch ur_robot_driver in this domain"
 
 
@@ -116,7 +117,7 @@ class UrDriver:
             request = self._switch.srv_type.Request(
                 activate_controllers=step.activate, deactivate_controllers=step.deactivate
             )
-            request.strictness, request.timeout.sec = request.STRICT, round(PATIENCE) - 1
+            request.strictness, request.timeout.sec = request.STRICT, SWITCH_TIMEOUT
             self._ask(self._switch, request, lambda _: None)  # the next list shows the result
 
 

@@ -14,12 +14,10 @@ from pnpf_ros.core.obstacles import MAX_OBSTACLES, Obstacle
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.messages import pose_in_base
 from pnpf_ros.ros.perception.feed import EVERY_QOS, Feed
-from pnpf_ros.ros.perception.markers import Obstacles, markers_of
+from pnpf_ros.ros.perception.markers import Obstacles
 from pnpf_ros.ros.perception.obstacle_set import ObstacleSet
 from pnpf_ros.ros.shell import Shell
 from pnpf_ros.runtime.settings import SceneSettings
-
-__all__ = ["Obstacles", "SceneInput", "apply_markers", "markers_of"]
 
 READING_TIME = 0.015  # s of processor time a topic and poll, so that no burst holds up a tick
 MAX_BACKLOG = 0.5  # s for which messages may wait, before the scene counts as out of date

@@ -11,7 +11,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String, UInt8
 from std_srvs.srv import Trigger
 
-from pnpf_ros.arm.kinematics import Kinematics, pose_distance
+from pnpf_ros.arm.kinematics import Kinematics
 from pnpf_ros.arm.settings import ArmSettings
 from pnpf_ros.arm.ur import SAFETY_STOPS, STILL
 from pnpf_ros.core.arrays import Vector
@@ -25,7 +25,7 @@ from pnpf_ros.ros.perception.scene import SceneInput
 from pnpf_ros.ros.settings import DataSettings, GuideSettings
 from pnpf_ros.ros.shell import BACKLOG, CHANGES, Shell, take
 from pnpf_ros.ros.teaching.status_line import StatusLine
-from pnpf_ros.runtime.inputs import MAX_TCP_ANGLE
+from pnpf_ros.runtime.inputs import compare_tcp
 from pnpf_ros.runtime.settings import RunSettings, SceneSettings
 from pnpf_ros.runtime.watches import JointWatch
 
@@ -190,12 +190,8 @@ class Recorder(Shell):
         for message in take(self._tcp_poses):
             with contextlib.suppress(PnpfError):
                 theirs = pose_in_base(message, self._kinematics.arm.tf_prefix)
-                metres, radians = pose_distance(theirs, self._kinematics.pose(joints))
-                wrong = metres > RunSettings.max_tcp_error or radians > MAX_TCP_ANGLE
-                self._tcp_problem = wrong * (
-                    f"the robot's own TCP is {metres:.3f} m and {radians:.2f} rad from ours; "
-                    "check ur_type, tool_offset and calibration"
-                )
+                ours = self._kinematics.pose(joints)
+                self._tcp_problem = compare_tcp(ours, theirs, RunSettings.max_tcp_error)
 
     def _problem(self) -> str:
         """What stands in the way of recording, or an empty string."""

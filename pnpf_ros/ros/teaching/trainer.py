@@ -24,6 +24,8 @@ from pnpf_ros.ros.launch.nodes import NODES
 from pnpf_ros.ros.shell import Shell
 from pnpf_ros.ros.teaching.status_line import StatusLine
 
+POLL_PERIOD = 0.1  # s between looks at the child's progress: smooth enough for a person
+
 
 class Trainer(Shell):
     """Its state is `idle`, `training`, `done`, `failed` or `cancelled`."""
@@ -37,7 +39,7 @@ class Trainer(Shell):
         self._child: subprocess.Popen[bytes] | None = None
         self.offer(Trigger, topics.TRAIN_START, self._start)
         self.offer(Trigger, topics.TRAIN_CANCEL, self._cancel)
-        self.create_timer(0.1, self._poll)
+        self.create_timer(POLL_PERIOD, self._poll)
         if self._own["wait"]:
             self._status.say("idle", f"waiting for {topics.TRAIN_START}")
         else:

@@ -12,7 +12,7 @@ from pnpf_ros.core.errors import PnpfError, require
 from pnpf_ros.recordings.outputs import check_output, is_model
 from pnpf_ros.recordings.read import read_demonstrations
 
-NICENESS = 15
+NICENESS = 15  # an ordinary process gets about thirty times its share of a busy processor
 
 
 def learn(

@@ -15,7 +15,7 @@ from pnpf_ros.core.rotations import exp, multiply
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.control.desk import HOLD, RELEASE
 from pnpf_ros.ros.messages import pose_stamped
-from pnpf_ros.ros.perception.scene import markers_of
+from pnpf_ros.ros.perception.markers import markers_of
 from pnpf_ros.ros.shell import Shell
 from pnpf_ros.viz.live.picture import BOARD, TOOL, Drag, Sight, simulated_name
 
@@ -26,6 +26,7 @@ BUTTONS = {
     "Go to start": topics.GO_TO_START,
 }
 MAX_DRAG = 1.5  # m: near the horizon, a pixel is a long way
+LOWEST = 0.01  # m in base, so that the tool is not pulled through the table
 PULL_GAIN, PULL_STEP = 0.25, 0.018  # share of the way to the pointer for each tick; at most, in m
 
 
@@ -118,7 +119,7 @@ class Controls:
             # A run that is held for a second ends in a fault, so it pauses until the release.
             self._pause = self._call(HOLD, "Holding")
         target = np.subtract(drag.end, drag.start) + self._origin(TOOL, pose[:3])
-        target[2] = max(target[2], min(pose[2], 0.01))  # not through the table
+        target[2] = max(target[2], min(pose[2], LOWEST))
         if self._kinematics.inverse((*target, *pose[3:]), joints, iterations=12) is not None:
             self._target = target
         if drag.released:

@@ -16,7 +16,7 @@ from pnpf_ros.core.obstacles import Sphere
 from pnpf_ros.recordings.bagfile import open_bag
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.launch.launcher import end
-from pnpf_ros.ros.perception.scene import markers_of
+from pnpf_ros.ros.perception.markers import markers_of
 
 JOINTS = topics.link("sim").joint_states
 

@@ -21,7 +21,8 @@ from pnpf_ros.core.obstacles import Column, Sphere
 from pnpf_ros.core.rotations import compose
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.messages import joints_of, pose_stamped, seconds
-from pnpf_ros.ros.perception.scene import apply_markers, markers_of
+from pnpf_ros.ros.perception.markers import markers_of
+from pnpf_ros.ros.perception.scene import apply_markers
 from pnpf_ros.ros.shell import LATCHED
 from pnpf_ros.sim.placement import board
 from pnpf_ros.skill.model import load

@@ -19,7 +19,8 @@ from visualization_msgs.msg import Marker, MarkerArray, UVCoordinate
 from pnpf_ros.core.obstacles import MAX_OBSTACLES, Column, Sphere
 from pnpf_ros.ros import topics
 from pnpf_ros.ros.messages import pose_stamped
-from pnpf_ros.ros.perception.scene import SceneInput, apply_markers, markers_of
+from pnpf_ros.ros.perception.markers import markers_of
+from pnpf_ros.ros.perception.scene import SceneInput, apply_markers
 from pnpf_ros.ros.shell import LATCHED, Shell
 
 QOS = {
