@@ -12,6 +12,7 @@ from launch_ros.actions import Node
 from pnpf_ros.ros import stop_key
 from pnpf_ros.ros.domain import LAUNCHER, local_environment
 from pnpf_ros.ros.launch import graph
+from pnpf_ros.ros.launch.launcher import PATIENCE
 
 
 def describe(name: str) -> LaunchDescription:
@@ -40,6 +41,7 @@ def describe(name: str) -> LaunchDescription:
                 additional_env={**process.environment, **shared},
                 output="screen",
                 on_exit=_on_exit,
+                sigkill_timeout=str(PATIENCE + graph.GRACE.get(process.executable, 0.0)),
             )
             for process in processes
         ]

@@ -17,6 +17,8 @@ from pnpf_ros.ros.settings import BagSettings, LaunchSettings
 PACKAGE = "pnpf_ros"
 # Idle BLAS threads spin, and a 6 by 6 matrix has no use for them.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# s more that a node gets before it is killed. An hour's demonstration at 500 Hz takes 15 to write.
+GRACE = {"recorder": 60.0}
 
 _ARM = ("simulator", "rtde_bridge", "ur_driver_bridge", "tags", "camera", "viewer", "bag")
 _RUN = ("controller", "guard", *_ARM)

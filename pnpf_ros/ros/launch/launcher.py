@@ -8,7 +8,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pnpf_ros.ros.launch.graph import Process
+from pnpf_ros.ros.launch.graph import GRACE, Process
 
 PATIENCE = 5.0  # s between SIGTERM and SIGKILL
 _PR_SET_PDEATHSIG = 1  # from Linux's headers
@@ -32,15 +32,18 @@ def spawn(
     return subprocess.Popen(command, env=env, preexec_fn=prepare, **options)
 
 
-def end(children: Sequence[subprocess.Popen[Any]]) -> None:
-    """Ask the processes to end, frozen ones too, and kill those that do not."""
+def end(children: Sequence[subprocess.Popen[Any]], graces: Sequence[float] = ()) -> None:
+    """Ask the processes to end, frozen ones too, and kill those that do not.
+
+    `graces` are the seconds that each gets beyond `PATIENCE`.
+    """
     for child in children:
         child.terminate()
         child.send_signal(signal.SIGCONT)
     deadline = time.monotonic() + PATIENCE
-    for child in children:
+    for child, grace in zip(children, graces or [0.0] * len(children), strict=True):
         try:
-            child.wait(max(0.0, deadline - time.monotonic()))
+            child.wait(max(0.0, deadline + grace - time.monotonic()))
         except subprocess.TimeoutExpired:
             child.kill()
             child.wait()
@@ -67,4 +70,4 @@ class Launcher:
         return self
 
     def __exit__(self, *_: object) -> None:
-        end(list(self.children.values()))
+        end(list(self.children.values()), [GRACE.get(name, 0.0) for name in self.children])
