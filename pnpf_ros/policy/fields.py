@@ -27,7 +27,7 @@ class Fields:
         firsts, lasts = (0.5 * (values + np.roll(values, shift, axis=0)) for shift in (1, -1))
         cuts = (model.stops if model.periodic else np.append(model.stops, 0)) % len(values)
         firsts[cuts], lasts[cuts - 1] = values[cuts], values[cuts - 1]
-        weights = (model.inner.astype(float), model.funnels.inner, model.walls.inner)
+        weights = (model.inner.astype(float), model.funnels.inner, model.walls.inner, model.spreads.tolist())
         self._cells = list(zip(lines(model, firsts, lasts), *weights, strict=True))
         self._slope, self._bias = slice(size), slice(size, None)
         self._funnel, self._walls = slice(units), slice(units, None)
@@ -42,13 +42,17 @@ class Fields:
             layer; its gradient (d,); the distance outside the region; and the way out (d,).
         """
         cell, along = place
-        (origin, step), inner, funnel_weights, wall_weights = self._cells[cell]
+        (origin, step), inner, funnel_weights, wall_weights, spread = self._cells[cell]
         blend = origin + along * step
         slope = blend[self._slope]
         units = np.maximum(deviation.dot(inner) + blend[self._bias], self._zeros)
         funnel, walls = units[self._funnel], units[self._walls]
         linear, bent = float(slope.dot(deviation)), 0.5 * float(funnel.dot(funnel))
-        uphill, across = slope + funnel_weights.dot(funnel), float(walls.dot(walls))
+        if bent < spread:
+            uphill = slope + funnel_weights.dot(funnel)
+        else:  # far outside, where no demonstration says how the way closes in
+            bent, uphill = spread, slope
+        across = float(walls.dot(walls))
         outward = wall_weights.dot(walls) if across else self._nowhere
         # Along the path, the region of one phase ends with its window.
         beyond = 0.0

@@ -19,6 +19,7 @@ SMOOTHINGS = (0.0, 0.5, 1.0, 1.5, 2.5, 4.0, 6.5, 10.0, 15.0)  # time constants t
 
 _TAKEN = 1.0 / (1.0 + np.array(SMOOTHINGS)[:, None])  # of a change of command, in one beat
 _DELAYS = round(LONGEST / BEAT) + 1
+_PRIOR = 1.0 - 1e-9 * np.arange(_DELAYS * len(SMOOTHINGS))  # a tie goes to the quicker arm
 
 
 class Lag:
@@ -74,7 +75,7 @@ class Lag:
             self._matches = keep * self._matches + moves.dot(move)
             self._powers = keep * self._powers + powers
         self._shares = np.maximum(self._matches, 0.0) / (self._powers + 1e-300)
-        self._scores = math.exp(-beat / MEMORY) * self._scores + self._shares * self._matches
+        self._scores = math.exp(-beat / MEMORY) * self._scores + self._shares * self._matches * _PRIOR
 
     def _predict(self, beat: float) -> None:
         best = int(self._scores[: (int(LONGEST / beat) + 1) * len(SMOOTHINGS)].argmax())

@@ -11,7 +11,8 @@ from pnpf_ros.skill.model import Model
 
 LANE_REACH = 3.0  # spreads of the starts; a start further away says less and less about the way
 LANE_WIDTH = 3.0  # times the region's width: a new motion may lie outside a few shown ones
-LANE_ENTRY = 0.02  # of the scale: a start outside that width comes in over about this length
+LANE_ENTRY = 0.02  # of the scale: a start outside that width comes in over at least this
+STEEPEST = 0.8  # of the path's own pace; a lane that drifted back faster would stall the phase
 LANE_SMOOTHING = 0.04  # of the scale, either way: where demonstrations cross, a lane is not pinched
 
 
@@ -57,7 +58,9 @@ class Lane:
 
     def __init__(self, model: Model, shifts: Array) -> None:
         self._lines = lines(model, (model.points + shifts)[:-1], (model.points + shifts)[1:])
-        self._drifts = list(np.diff(shifts, axis=0) / np.diff(model.arcs)[:, None])
+        drifts = np.diff(shifts, axis=0) / np.diff(model.arcs)[:, None]
+        backwards = np.minimum((drifts * model.tangents).sum(axis=1) + STEEPEST, 0.0)
+        self._drifts = list(drifts - backwards[:, None] * model.tangents)
         walls = model.walls.bias + _across(model, shifts[:-1]) @ model.walls.inner
         self.biases = np.concatenate([model.funnels.bias, np.minimum(walls, 0.0)], axis=2)[:, 0]
 
@@ -89,7 +92,8 @@ def lane_of(model: Model, start: Array) -> Lane:
     half = round(cells * min(LANE_SMOOTHING * model.scale / model.arcs[-1], 0.5))
     sums = np.pad(excess, [(half + 1, half), (0, 0)], mode="edge").cumsum(axis=0)
     excess = (sums[2 * half + 1 :] - sums[:cells]) / (2 * half + 1)
-    shifts -= excess * -np.expm1(-model.arcs[:-1, None] / (LANE_ENTRY * model.scale))
+    entry = max(LANE_ENTRY * model.scale, float(np.linalg.norm(excess[0])) / STEEPEST)
+    shifts -= excess * -np.expm1(-model.arcs[:-1, None] / entry)
     shifted = model.geometry.states(model.points + np.vstack([shifts, 0.0 * offset]))
     return Lane(model, model.geometry.points(shifted) - model.points)  # with unit quaternions
 
