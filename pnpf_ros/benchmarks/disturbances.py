@@ -14,10 +14,12 @@ from pnpf_ros.sim.tasks import turns_wound
 from pnpf_ros.skill.model import Model
 from pnpf_ros.training.curves import arc_lengths, resample, unit
 
-DT = 0.02
+DT = 0.02  # s
+CHECKED = 400  # points along a path that must be passed
 # Shares of the task's extent.
 JUMP = 0.1
-VISITED = 0.05  # every point of the calm path must be passed this closely, in order
+VISITED = 0.05  # every point of the calm path must be passed this closely, in order; for a skip,
+# beyond the furthest demonstration there
 EXTRA = 2 * JUMP  # more added length than this is a repeat: the way back takes one jump
 AT_GOAL = 0.02
 
@@ -27,6 +29,7 @@ Stepper = Callable[[Array, bool], Array | None]
 
 class Outcome(NamedTuple):
     finished: bool
+    strayed: bool  # from the calm path, as the region may allow
     skipped: bool
     repeated: bool
 
@@ -89,19 +92,25 @@ def disturbed(step: Stepper, model: Model, calm: Array, kind: str, seed: int) ->
     size = JUMP * model.extent * (kind == "jump")
     hold = round(model.duration / 4 / DT) * (kind == "hold")
     states, ended = run_trial(step, model, tick, size * unit(rng.normal(size=calm.shape[1:])), hold)
-    added = arc_lengths(states)[-1] - size - arc_lengths(calm)[-1]
+    shown = model.demonstrations
+    added = arc_lengths(states)[-1] - size - max(arc_lengths(c)[-1] for c in (calm, *shown))
+    widths = np.linalg.norm(shown - shown.mean(axis=0), axis=2).max(axis=0)
+    widths = np.interp(np.linspace(0, 1, CHECKED), np.linspace(0, 1, len(widths)), widths)
     return Outcome(
         ended and math.dist(states[-1], model.goal) < AT_GOAL * model.extent,
         not passes_in_order(states, calm, VISITED * model.extent),
+        not passes_in_order(states, calm, VISITED * model.extent + widths),
         bool(added > EXTRA * model.extent),
     )
 
 
-def passes_in_order(states: Array, path: Array, tolerance: float) -> bool:
+def passes_in_order(states: Array, path: Array, tolerance: float | Array) -> bool:
     """Whether `states` come within `tolerance` of each point along `path`, one after another."""
     rows, index = states.tolist(), 0
-    for point in resample(path, 400).tolist():
-        while math.dist(rows[index], point) > tolerance:
+    for point, most in zip(
+        resample(path, CHECKED).tolist(), tolerance + np.zeros(CHECKED), strict=True
+    ):
+        while math.dist(rows[index], point) > most:
             index += 1
             if index == len(rows):
                 return False

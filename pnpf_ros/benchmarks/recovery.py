@@ -36,7 +36,15 @@ def run(args: argparse.Namespace) -> int:
     models = [datasets.trained(task) for task in tasks]
     papers = [datasets.trained(task, paper_only=True) for task in tasks]
     knotting = load(asset("models", "knotting.npz"))
-    header = ["Disturbance", "Method", "Trials", "Finished", "Skipped a stretch", "Repeated one"]
+    header = [
+        "Disturbance",
+        "Method",
+        "Trials",
+        "Finished",
+        "Strayed",
+        "Skipped a stretch",
+        "Repeated one",
+    ]
     print_table(header, _disturbance_rows(models, papers, args.trials))
     header = ["Dragged back round the knot", "Phase error", "Turns wound again", "Finished"]
     print_table(header, _drag_rows(knotting))

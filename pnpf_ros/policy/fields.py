@@ -27,7 +27,12 @@ class Fields:
         firsts, lasts = (0.5 * (values + np.roll(values, shift, axis=0)) for shift in (1, -1))
         cuts = (model.stops if model.periodic else np.append(model.stops, 0)) % len(values)
         firsts[cuts], lasts[cuts - 1] = values[cuts], values[cuts - 1]
-        weights = (model.inner.astype(float), model.funnels.inner, model.walls.inner, model.spreads.tolist())
+        weights = (
+            model.inner.astype(float),
+            model.funnels.inner,
+            model.walls.inner,
+            model.spreads.tolist(),
+        )
         self._cells = list(zip(lines(model, firsts, lasts), *weights, strict=True))
         self._slope, self._bias = slice(size), slice(size, None)
         self._funnel, self._walls = slice(units), slice(units, None)

@@ -75,7 +75,9 @@ class Lag:
             self._matches = keep * self._matches + moves.dot(move)
             self._powers = keep * self._powers + powers
         self._shares = np.maximum(self._matches, 0.0) / (self._powers + 1e-300)
-        self._scores = math.exp(-beat / MEMORY) * self._scores + self._shares * self._matches * _PRIOR
+        self._scores = (
+            math.exp(-beat / MEMORY) * self._scores + self._shares * self._matches * _PRIOR
+        )
 
     def _predict(self, beat: float) -> None:
         best = int(self._scores[: (int(LONGEST / beat) + 1) * len(SMOOTHINGS)].argmax())

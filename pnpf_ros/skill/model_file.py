@@ -6,7 +6,6 @@ import os
 import tokenize
 import zipfile
 import zlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -76,7 +75,7 @@ def write(path: str | os.PathLike[str], parts: dict[str, Any]) -> None:
 def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     """Read and check the fields of a `Model`."""
     try:
-        with Path(path).expanduser().open("rb") as stream:
+        with open(os.path.expanduser(path), "rb") as stream:
             if stream.read(2) != b"PK":
                 raise ModelFileError(f"{path} is not a pnpf_ros model: it is no .npz archive")
             with np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:

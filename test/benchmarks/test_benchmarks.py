@@ -44,9 +44,9 @@ def test_an_obstacle_between_two_ticks_counts_as_entered():
 
 def test_the_sweep_passes_a_sound_model_and_fails_one_that_runs_backwards():
     model, rng = shipped("pouring"), np.random.default_rng(0)
-    assert stability.sweep(line(), 4.0, True, 3, rng) == 0
+    assert stability.sweep(line(), 4.0, 3, rng, True, True) == 0
     backwards = dataclasses.replace(model, slope=-model.slope)
-    assert stability.sweep(backwards, 0.25, False, 1, rng) > 50
+    assert stability.sweep(backwards, 0.25, 1, rng, False, False) > 50
 
 
 def test_accuracy_prints_its_table_and_draws_its_picture(tmp_path, capsys):

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -218,3 +219,12 @@ MISUSES = {
 def test_misuse_is_an_error_that_names_its_cause(cause):
     with pytest.raises(pnpf_ros.PnpfError, match=cause):
         MISUSES[cause](shipped("knotting"))
+
+
+def test_too_many_rollouts_are_refused_before_their_starts_are_read():
+    tracemalloc.start()
+    with pytest.raises(pnpf_ros.PnpfError, match="the limit is"):
+        pnpf_ros.rollout_many(shipped("knotting"), np.broadcast_to(START, (100_000, 7)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1e6

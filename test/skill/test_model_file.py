@@ -103,3 +103,25 @@ def test_cut_or_flipped_bytes_are_refused_or_change_nothing(tmp_path):
         except pnpf_ros.PnpfError:
             refused += 1
     assert refused > len(places) / 2
+
+
+@pytest.mark.parametrize("name", ["nominal_units", "scale", "lever", "radius", "version"])
+@pytest.mark.parametrize("value", [float("inf"), 1e-300, 1e300, -1])
+def test_a_size_out_of_all_proportion_is_refused(tmp_path, name, value):
+    if (name, value) != ("nominal_units", 1e-300):  # which is none, and allowed
+        with pytest.raises(pnpf_ros.PnpfError, match=r"damaged|newer"):
+            pnpf_ros.load(rewritten(tmp_path / "task.npz", {name: value}))
+
+
+@pytest.mark.parametrize("factor", [0.0, 1e-300, 1e-8, 1e8, 1e300])
+def test_arrays_out_of_all_proportion_are_refused_or_give_finite_commands(tmp_path, factor):
+    model, refused = shipped("pouring"), 0
+    for name in ("points", "paces", "spreads", "lanes", "pauses", "inner", "bias", "slope"):
+        changed = {name: getattr(model, name).astype(float) * factor}
+        try:
+            policy = pnpf_ros.Policy(pnpf_ros.load(rewritten(tmp_path / "task.npz", **changed)))
+        except pnpf_ros.PnpfError:
+            refused += 1
+        else:
+            assert np.isfinite([policy.step(x + 0.01, 0.02).velocity for x in model.path]).all()
+    assert refused
