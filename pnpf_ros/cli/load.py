@@ -1,18 +1,18 @@
 """`pnpf load`: sets the controller's parameter `model`."""
 
 import argparse
-from pathlib import Path
+import os
 
 from pnpf_ros.ros.domain import connect
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, help="a model file on the controller's machine")
+    parser.add_argument("model", help="a model file on the controller's machine")
 
 
 def run(args: argparse.Namespace) -> int:
-    path = args.model.expanduser().absolute()
+    path = os.path.abspath(os.path.expanduser(args.model))
     with connect() as client:
-        client.set_parameter("model", str(path))
+        client.set_parameter("model", path)
     print(f"loaded {path}")
     return 0

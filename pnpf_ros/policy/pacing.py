@@ -6,7 +6,7 @@ import numpy as np
 
 from pnpf_ros.core.arrays import Array
 from pnpf_ros.policy.energies import Situation
-from pnpf_ros.policy.phase import FOLLOWING, WAITING, Phase
+from pnpf_ros.policy.phase import FOLLOWING, RETURNING, WAITING, Phase
 from pnpf_ros.policy.track import Place, Track
 from pnpf_ros.skill.model import Model
 
@@ -14,6 +14,7 @@ CALM, SWERVING = 2.0, 7.0  # times the demonstrated peak acceleration: as a rule
 BRAKING = 0.7  # the share of that which is planned on, so that some is left for steering
 PEAK_SPAN = 3  # cells over which the demonstrated acceleration is taken: the paces are that smooth
 ASTRAY = 0.003  # of the scale: this far outside the region, the task goes on half as fast
+NOISE_SECONDS = 0.1  # over which that distance is averaged, so that noise does not slow the task
 REFLEX = 0.07  # s: pushed out by x, the arm may accelerate by x over the square of this, more
 
 
@@ -73,6 +74,7 @@ class ShownPacing(EvenPacing):
 
     def rest(self) -> None:
         super().rest()
+        self._lasting = 0.0 * self.rate  # the way out of the region, less a sensor's noise
         self._astray, self._closest = ASTRAY * self._track.model.scale, math.inf
 
     def at(self, place: Place, room: float) -> float:
@@ -81,19 +83,23 @@ class ShownPacing(EvenPacing):
         return shown if shown * shown < braking else math.sqrt(max(braking, 0.0))
 
     def pace(self, at: Situation, phase: Phase, gradient: Array | None, dt: float) -> float:
-        room = phase.event.place - at.estimate
+        room, pull = phase.event.place - at.estimate, 0.0
         if phase.mode is WAITING:
             return self.gain * (phase.progress - at.level) / math.hypot(at.soft, room)
+        if at.outside and gradient is not None:
+            # By the net pull: where a term of the user's holds the arm out, the task goes on.
+            pull = max(float(gradient.dot(at.outward)), 0.0) / at.outside * at.soft
+        if phase.mode is RETURNING and pull < self._astray:
+            phase.move_to(phase.progress)
         if phase.mode is not FOLLOWING:
             return 0.0
         pace = self.at(at.place, room)
         if pace * dt > room > 0.0:
             pace = room / dt
-        if at.outside and gradient is not None:
-            # By the net pull: where a term of the user's holds the arm out, the task goes on.
-            pull = max(float(gradient.dot(at.outward)), 0.0) / at.outside * at.soft
-            pace /= 1.0 + (pull / self._astray) ** 4
-        return pace
+        if pull:
+            self._lasting += min(dt / NOISE_SECONDS, 1.0) * (at.outward - self._lasting)
+            pull = min(pull, math.sqrt(self._lasting.dot(self._lasting)))
+        return pace / (1.0 + (pull / self._astray) ** 4)
 
     def ramp(self, wanted: Array, outside: float, swerving: bool, dt: float) -> Array:
         most = dt * self.acceleration * (SWERVING / CALM if swerving else 1.0)

@@ -53,7 +53,8 @@ def test_outside_it_the_arm_is_back_before_it_has_gone_far(kind, push):
 
 
 def test_the_region_ends_where_the_demonstrations_do_whatever_the_start():
-    assert np.allclose(pushed("flat", (0, 0.12, 0))[150:170, 1], 0.08, atol=0.003)
+    x, y, _ = pushed("flat", (0, 0.12, 0)).T
+    assert np.allclose(y[(x > 0.26) & (x < 0.45)], 0.08, atol=0.003)
     path = pnpf_ros.rollout(hall(), (0, 0, 0.03)).states
     assert abs(path[path[:, 0] > 0.12, 2]).max() < 0.003
 

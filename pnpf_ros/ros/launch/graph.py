@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -88,10 +89,10 @@ def resolve(launch: str, texts: Mapping[str, str]) -> dict[str, Any]:
             raise SettingError("robot:=rtde needs robot_ip:=ADDRESS")
         if values["robot"] == "sim" and values["robot_ip"]:
             raise SettingError("robot_ip is given, but the robot is the simulator: add robot:=rtde")
-        if values["bag"] and Path(values["bag"]).expanduser().exists():
+        if values["bag"] and os.path.exists(os.path.expanduser(values["bag"])):
             raise SettingError(f"{values['bag']} exists; bag:= takes a new folder")
         if values["model"]:
-            values["model"] = str(Path(values["model"]).expanduser().absolute())
+            values["model"] = os.path.abspath(os.path.expanduser(values["model"]))
         elif launch != "teach":
             raise SettingError(f"the launch {launch} needs model:=FILE")
     return values

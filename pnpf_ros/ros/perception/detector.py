@@ -1,6 +1,7 @@
 """How apriltag_ros is started beside the tags node: with the ids and sizes of the tag file."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,7 +22,9 @@ def detector_arguments(values: Mapping[str, Any]) -> tuple[str, ...]:
     """The command line of apriltag_ros, given a launch's arguments."""
     from pnpf_ros.perception.tag_map import read_tag_map  # spares every verb NumPy's import
 
-    config = Path(values["detector_config"] or asset("config", "apriltag_ros.yaml")).expanduser()
+    config = Path(
+        os.path.expanduser(values["detector_config"] or asset("config", "apriltag_ros.yaml"))
+    )
     tag_file = TagSettings(values["tag_config"]).path
     tags, content = read_tag_map(tag_file).tags, read_yaml(config, "detector_config")
     try:

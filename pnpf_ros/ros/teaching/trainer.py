@@ -10,7 +10,6 @@ import os
 import subprocess
 import sys
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from std_srvs.srv import Trigger
@@ -60,7 +59,7 @@ class Trainer(Shell):
     def _start(self) -> str:
         if self._child:
             raise PnpfError(f"a training is under way; {topics.TRAIN_CANCEL} ends it")
-        self._output = os.path.abspath(Path(self._own["output"]).expanduser())
+        self._output = os.path.abspath(os.path.expanduser(self._own["output"]))
         job: dict[str, Any] = {"files": [self._data["data"]], "output": self._output}
         job |= {"reading": self._reading, "training": self._training}
         command = [sys.executable, "-m", "pnpf_ros.ros.teaching.training_job", json.dumps(job)]
