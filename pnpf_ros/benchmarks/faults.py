@@ -89,11 +89,16 @@ class Rig:
             self._mend(part)
         lab.until_ready()
         lab.spin(WATCH_TIME)
+        lab.until(lambda: not self._driven()[-1][1].data or self._driven()[-1][0] > began, "a zero")
         changes = [(when, m.data) for when, m in self._driven() if when > began]
+        if not changes:  # it had stopped by itself just before the fault, which then proved nothing
+            tally.false_stops.append("the arm had stopped when the fault came")
+            return self.trial(fault, calm, tally)
         moving = [when for when, m in self._states() if max(map(abs, m.velocity)) > STILL_SPEED]
-        tally.zero.append(changes[0][0] - began if changes else time.time() - began)
+        tally.zero.append(changes[0][0] - began)
         tally.still.append(max(moving, default=began) - began)
         tally.restarts += any(driven for _, driven in changes)
+        return None
 
     def _calm_run(self, seconds: float) -> str:
         """Start, and return why the run stopped within this time, if it did."""
