@@ -65,8 +65,8 @@ def periodic_safety(at: Situation) -> tuple[float, Array]:
 
 
 def goal(at: Situation) -> tuple[float, Array]:
-    """The attraction of the path's point, for when that is the goal or nearly (section III-C)."""
-    return _cone(1.0, at.distance, at.deviation, at.soft)
+    """Section III-C: at the end the region shrinks to the goal, and pulls as hard as Λ makes it."""
+    return _cone(2.0, at.distance, at.deviation, at.soft)
 
 
 def total(terms: Iterable[EnergyTerm], at: Situation) -> tuple[float, Array]:

@@ -102,10 +102,9 @@ class Flow:
     def steer(self, dt: float, terms: Sequence[EnergyTerm] = ()) -> Array:
         """(d,) the scene's rate for the next `dt` seconds, with `terms` beside our own."""
         at, pacing, gradient = self.at, self.pacing, None
-        if self.homing():
-            terms = [*terms, goal]
-        if terms or at.outside:  # else there is only the nominal energy to go down
-            terms = [self._safety, *terms]
+        homing = self.homing()
+        if homing or terms or at.outside:  # else there is only the nominal energy to go down
+            terms = [goal if homing else self._safety, *terms]
             gradient = total(terms, at)[1]
         self._pace = pace = pacing.pace(at, self.phase, gradient, dt)
         # The nominal gradient gives the direction alone: it is steeper beside the path than on it.
