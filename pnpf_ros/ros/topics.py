@@ -40,6 +40,7 @@ SIM_MOVE_BOARD = "/pnpf/sim/move_board"  # PoseStamped: the task frame's new pos
 SIM_MOVE_OBSTACLES = "/pnpf/sim/move_obstacles"  # MarkerArray: adds, moves or deletes
 SIM_SPEED_SLIDER = "/pnpf/sim/speed_slider"  # Float64, percent
 SIM_PROTECTIVE_STOP = "/pnpf/sim/protective_stop"  # SetBool service
+SIM_HOLD, SIM_RELEASE = "/pnpf/sim/hold", "/pnpf/sim/release"  # Trigger: the page pulls the tool
 SIM_COVER_CAMERA = "/pnpf/sim/cover_camera"  # SetBool service: hides every tag
 
 

@@ -15,7 +15,6 @@ from pnpf_ros.ros.shell import Shell
 from pnpf_ros.runtime.observation import Reply
 from pnpf_ros.runtime.run import Run
 
-HOLD, RELEASE = "/pnpf/sim/hold", "/pnpf/sim/release"  # for the live page's pull on the tool
 # s that a request can be under way, as Fast DDS then drops its silent sender. A stop that came from
 # a host whose clock is ahead therefore holds up no start for longer.
 LONGEST_DELAY = 20.0
@@ -42,7 +41,11 @@ class Desk:
     """Makes the calls of `Run` that the services are named after."""
 
     def __init__(self, node: Shell, simulated: bool) -> None:
-        moving = [topics.START, topics.GO_TO_START, *((HOLD, RELEASE) if simulated else ())]
+        moving = [
+            topics.START,
+            topics.GO_TO_START,
+            *(topics.SIM_HOLD, topics.SIM_RELEASE) * simulated,
+        ]
         self._halting = [node.mailbox(Trigger, name) for name in (topics.STOP, topics.RESET_PHASE)]
         self._moving = [node.mailbox(Trigger, name) for name in moving]
         self._waiting: list[_Call] = []

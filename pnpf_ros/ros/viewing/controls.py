@@ -13,7 +13,6 @@ from pnpf_ros.arm.kinematics import Kinematics
 from pnpf_ros.core.arrays import Array, Vector
 from pnpf_ros.core.rotations import exp, multiply
 from pnpf_ros.ros import topics
-from pnpf_ros.ros.control.desk import HOLD, RELEASE
 from pnpf_ros.ros.messages import pose_stamped
 from pnpf_ros.ros.perception.markers import markers_of
 from pnpf_ros.ros.shell import Shell
@@ -41,7 +40,11 @@ class Controls:
         self._kinematics, self._sight = kinematics, sight
         self._simulated, self.answer = kinematics.arm.robot == "sim", ""
         self._base = kinematics.arm.tf_prefix + "base"
-        services = [*BUTTONS.values(), HOLD, RELEASE] if self._simulated else [topics.STOP]
+        services = (
+            [*BUTTONS.values(), topics.SIM_HOLD, topics.SIM_RELEASE]
+            if self._simulated
+            else [topics.STOP]
+        )
         self._clients: dict[str, Any] = {s: node.create_client(Trigger, s) for s in services}
         if self._simulated:
             self._pushes = node.sender(Twist, topics.SIM_PUSH)
@@ -92,7 +95,9 @@ class Controls:
         """Push a held tool towards the pointer, once for each joint state; resume after that."""
         if self._target is None and self._pause is not None and self._pause.done():
             self._pause = None
-            self._call(RELEASE, "Letting go")  # resumes only if nothing else has stopped the run
+            self._call(
+                topics.SIM_RELEASE, "Letting go"
+            )  # resumes only if nothing else has stopped the run
         joints = self._sight.joints
         if self._target is None or joints is None or joints is self._pulled_from:
             return
@@ -117,7 +122,7 @@ class Controls:
         if self._target is None:
             self._target = np.array(pose[:3])
             # A run that is held for a second ends in a fault, so it pauses until the release.
-            self._pause = self._call(HOLD, "Holding")
+            self._pause = self._call(topics.SIM_HOLD, "Holding")
         target = np.subtract(drag.end, drag.start) + self._origin(TOOL, pose[:3])
         target[2] = max(target[2], min(pose[2], LOWEST))
         if self._kinematics.inverse((*target, *pose[3:]), joints, iterations=12) is not None:

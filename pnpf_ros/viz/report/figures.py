@@ -20,7 +20,7 @@ SHOWN, GENERATED, NOMINAL, ROLLED, SAFE = "#1b8a5a", "#9aa3ad", "#d1352b", "#1f5
 FIGURE_SIZE = (11.0, 6.0)  # inches; as wide as the page
 PHASES = (0.95, 0.77, 0.59, 0.41, 0.23, 0.05)  # of the energies: evenly spread, clear of the ends
 GRID_POINTS = 61  # along a side of each picture of an energy; odd, so that one is on the path
-INSIDE_MARGIN = 1e-3  # of the task's scale: the learned wall is never exactly 0 inside the safe set
+INSIDE_MARGIN = 1e-3  # of the task's scale: the learned wall is never exactly 0 inside the region
 SPATIAL_SHARE = 0.3  # of the scale: a pose that travels less mostly turns, which x, y and z hide
 MAX_COORDINATES = 16  # that get a panel over time: four rows of four
 
@@ -47,14 +47,14 @@ def views(model: Model) -> list[View]:
 
 
 def paths(model: Model) -> Figure:
-    """Demonstrations, generated trajectories, nominal path and safe set (the paper's Fig. 3)."""
+    """Demonstrations, generated trajectories, nominal path and region (the paper's Fig. 3)."""
     figure, panels = _planes(model)
     for view, panel in panels:
         panel.add_collection(PolyCollection(_safe_band(model, view), color=SAFE, linewidth=0.5))
         _draw(panel, model, view, model.generated, color=GENERATED, linewidth=0.4)
         _draw(panel, model, view, model.demonstrations, color=SHOWN, linewidth=0.9)
         _nominal(panel, model, view, linewidth=1.3)
-    names = {"demonstrations": SHOWN, "generated": GENERATED, "nominal": NOMINAL, "safe set": SAFE}
+    names = {"demonstrations": SHOWN, "generated": GENERATED, "nominal": NOMINAL, "region": SAFE}
     return _finish(figure, names)
 
 
@@ -129,7 +129,7 @@ def _principal(points: Array) -> Array:
 
 
 def _safe_band(model: Model, view: View) -> list[Array]:
-    """Quadrilaterals (4, 2) that span the safe set across the path."""
+    """Quadrilaterals (4, 2) that span the region across the path."""
     reach = model.radius * np.linspace(0.0, 1.0, 100) ** 2  # finest near the path
     cells = np.unique(np.linspace(0, len(model.points) - 2, 300).astype(int))
     quads = []

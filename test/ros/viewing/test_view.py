@@ -131,12 +131,11 @@ def shell(ros):
 def test_only_stop_reaches_an_arm_that_may_be_real(ros, shell, viewed, controlled):
     from std_srvs.srv import Trigger
 
-    from pnpf_ros.ros.control.desk import HOLD, RELEASE
     from pnpf_ros.ros.viewing.controls import BUTTONS, Controls
     from pnpf_ros.viz.live.picture import Drag
 
     calls = []
-    for name in (*BUTTONS.values(), HOLD, RELEASE):
+    for name in (*BUTTONS.values(), topics.SIM_HOLD, topics.SIM_RELEASE):
         ros.node.create_service(Trigger, name, lambda _, reply, n=name: calls.append(n) or reply)
     sight = Sight(HOME, shapes.at(0, 0, 0), status={"robot": controlled, "state": "running"})
     controls = Controls(shell, Kinematics(ArmSettings(robot=viewed)), sight)
