@@ -32,14 +32,18 @@ class EvenPacing:
     """
 
     lead = 0.0
+    rate: Array
 
     def __init__(self, track: Track, speed: float) -> None:
         self._track, self._peak = track, self._peak_acceleration(track.model)
         self._paces = track.model.paces.tolist()
-        self.set_speed(speed)
+        self.speed = speed
         self.rest()
+        self.set_speed(speed)
 
     def set_speed(self, speed: float) -> None:
+        # A lower speed holds at once: its own gentle acceleration would take too long to get there.
+        self.rate = self.rate * min(speed / self.speed, 1.0)
         model, self.speed = self._track.model, speed
         self.gain = speed * self._track.length / float((np.diff(model.arcs) / model.paces).sum())
         self.top = speed * float(model.paces.max())
@@ -48,7 +52,7 @@ class EvenPacing:
 
     def rest(self) -> None:
         """The arm stands."""
-        self.rate: Array = np.zeros(self._track.model.points.shape[1])
+        self.rate = np.zeros(self._track.model.points.shape[1])
 
     def at(self, place: Place, room: float) -> float:
         """The nominal speed at `place`, with `room` left before the arm must stand."""

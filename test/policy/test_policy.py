@@ -6,6 +6,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 from support.shapes import apart, drive, shipped
 
@@ -228,3 +229,13 @@ def test_too_many_rollouts_are_refused_before_their_starts_are_read():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1e6
+
+
+def test_a_speed_that_is_lowered_in_mid_run_holds_at_once():
+    model = shipped("knotting")
+    policy = pnpf_ros.Policy(model, speed=3.0)
+    states, steps = drive(policy, model.start, 100)
+    policy.speed = 0.1
+    later, slow = drive(policy, states[-1], 100)
+    assert np.linalg.norm(slow[0].velocity) < 0.05 * np.linalg.norm(steps[-1].velocity)
+    assert cKDTree(model.path[:, :3]).query(later[:, :3])[0].max() < 0.004
