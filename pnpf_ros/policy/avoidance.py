@@ -29,6 +29,7 @@ SPACING = 0.006  # between the points of the path that a detour is planned on
 BRAKE = 0.3  # s; a clearance may shrink no faster than it would vanish in this time
 FORESIGHT = 1.5  # times that, the arm slows of its own accord, before the barrier turns it aside
 RETRY = 0.2  # s between searches for a way while blocked
+POINTS_A_STEP = 100  # of the path, placed in the scene in one step of a search
 SEARCH_RATE, SEARCH_STEPS = 1500, 5  # steps of a search a second, and at least a tick
 SLOWEST = 0.3  # of the task's mean speed: the top speed of a detour from a slow stretch
 DODGE = 2.0  # the arm may get out of the way at this many times its top speed
@@ -132,7 +133,7 @@ class Avoidance:
         points = []
         for progress in arcs.tolist():
             points.append(flow.point_out(progress))
-            if len(points) % 100 == 0:
+            if len(points) % POINTS_A_STEP == 0:
                 yield
         path = np.array(points)
 

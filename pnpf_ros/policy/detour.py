@@ -29,6 +29,7 @@ SPAN = 6  # points of the path on either side, over which its curvature is taken
 PROJECTIONS = 6  # rounds that move a point into the region and out of its obstacle
 WORK = 4000  # legs times obstacles that one step of the search may check
 
+# Where along a leg it is judged, and the directions of the points round a column and a ball.
 _LEG_SAMPLES = np.linspace(0.1, 0.9, 5)[:, None, None]
 _ANGLES = np.arange(16) * np.pi / 8
 _CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES], axis=1)

@@ -20,7 +20,9 @@ FORMAT = "pnpf_ros model"
 VERSION = 2
 MAX_BYTES = 512 * 2**20  # unpacked
 SCALES = (1e-12, 1e15)  # of a task, in its own unit: the weights are single precision
-RANGE = 1e12  # no other number is further than this factor from what the task's scale suggests
+# Factors by which a stored size, and any other number, may differ from what the scale suggests.
+# They are far past any real task, and keep every product in a control tick finite.
+SIZE_RANGE, RANGE = 1e3, 1e12
 
 _HEADER = {
     "space": str,
@@ -124,10 +126,10 @@ def _check(parts: dict[str, Any]) -> None:
         "space": parts["space"] in SPACES and (not is_pose or sizes["d"] == 7),
         "joint names": len(parts["joint_names"]) in (0, sizes["d"]),
         "scale": SCALES[0] <= scale <= SCALES[1]
-        and _near([parts["radius"], lengths.sum()], scale, 1e3)
-        and _near(parts["lever"], 1.0, 1e3),
+        and _near([parts["radius"], lengths.sum()], scale, SIZE_RANGE)
+        and _near(parts["lever"], 1.0, SIZE_RANGE),
         "path": sizes["V"] == sizes["K"] + 1 > 1 and _near(lengths, scale),
-        "timing": _near(parts["paces"], scale) and _near([1.0, *(1.0 + parts["pauses"])], 1e6, 1e6),
+        "timing": _near(parts["paces"], scale) and all(0 <= s < RANGE for s in parts["pauses"]),
         "stops": (np.diff(stops) > 0).all(),
         "fields": 0 <= parts["nominal_units"] <= sizes["H"]
         and _near(parts["spreads"], scale)

@@ -24,7 +24,7 @@ PRECISION = 0.003  # errors of the safety field count against this plus the dist
 TRUSTED = 0.02  # this far outside the region, a state counts half for the nominal field
 
 
-class Fields(NamedTuple):
+class Weights(NamedTuple):
     """The weights in K cells."""
 
     slope: Array  # (d,) the nominal field's linear part
@@ -33,7 +33,7 @@ class Fields(NamedTuple):
 
 
 class Hypernetwork:
-    """From the encoded phase to `Fields`."""
+    """From the encoded phase to `Weights`."""
 
     def __init__(self, dimensions: int, rng: np.random.Generator) -> None:
         self._across = tensor(np.arange(dimensions)[:, None] > 0)
@@ -65,7 +65,7 @@ def fit_fields(
     settings: TrainSettings,
     rng: np.random.Generator,
     report: Callable[[float], None],
-) -> Fields:
+) -> Weights:
     """Fit both gradients, and return the weights for the K cells at `phases` (K,)."""
     count, states, dimensions = targets.deviations.shape
     network = Hypernetwork(dimensions, rng)
@@ -87,14 +87,14 @@ def fit_fields(
 
     optimise(network.parameters, loss, settings.steps, RATE, report)
     with torch.no_grad():
-        return Fields(*(part.numpy() for part in network(features)))
+        return Weights(*(part.numpy() for part in network(features)))
 
 
 def model_weights(
-    fields: Fields, shown: Sections, axes: Array, margin: float, scale: float
+    weights: Weights, shown: Sections, axes: Array, margin: float, scale: float
 ) -> dict[str, Array]:
     """`Model.inner`, `bias` and `slope`: for deviations along the task's axes, in its own unit."""
-    slope, funnels, walls = fields
+    slope, funnels, walls = weights
     offsets = scale * shown.offsets @ axes.swapaxes(1, 2)
     layers = hidden_layers(axes @ funnels / scale**0.5, axes @ walls, offsets, margin * scale)
     return {**layers, "slope": (axes @ slope).astype(np.float32)}
