@@ -50,6 +50,6 @@ def test_the_bag_opens_and_replays_to_the_end_of_its_task():
 def test_the_tutorials_python_example_trains_on_the_recording(tmp_path, monkeypatch):
     pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(V1, "hop", ignore=shutil.ignore_patterns("run"))
+    shutil.copytree(V1, "hop", ignore=shutil.ignore_patterns("run", "*.npz"))
     exec(python_example("tutorial.md"), {})
     np.testing.assert_allclose(load("hop.npz").goal[:3], GOAL, atol=0.001)
