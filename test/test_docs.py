@@ -22,7 +22,8 @@ def test_the_parameter_tables_are_up_to_date():
 
 
 def test_the_reference_names_every_topic_service_and_verb():
-    names = [v for k, v in vars(topics).items() if k.isupper() and k != "NAMESPACE"]
+    names = [v for k, v in vars(topics).items() if k[0].isupper() and str(v)[:1] == "/"]
+    names.remove(topics.NAMESPACE)
     names += [name for name in topics.link("ur_driver") if not name.startswith("/pnpf")]
     assert [name for name in [*names, *topics.Link._fields] if f"`{name}`" not in REFERENCE] == []
     assert set(re.findall(r"`(/pnpf/[\w/]*\w)`", REFERENCE)) <= set(names)

@@ -98,7 +98,7 @@ def test_rviz_gets_markers_without_viser_and_they_follow_the_model(ros, tmp_path
     model = shutil.copy(values["model"], tmp_path / "mine.npz")
     ros.launch("task", model=model, cubes=1, autostart=False)
     without_viser = "import sys; sys.modules['viser'] = None; "
-    run = "from pnpf_ros.ros.viewing.viewer import main; sys.exit(main())"
+    run = "sys.argv[0] = 'viewer'; from pnpf_ros.ros.launch.nodes import main; sys.exit(main())"
     ros.spawn(sys.executable, "-c", without_viser + run, *viewer.arguments)
     ros.until(lambda: count("demonstrations") == 6 and count("obstacles") == 6 and count("ahead"))
     ros.until(lambda: "call start" in screen["status", 0].text and count("arm") > 20)
