@@ -133,7 +133,9 @@ class SteadyPhase(Phase):
             if jumped:
                 self.mode = RETURNING
             elif at.estimate > before:
-                self._follow(min(at.estimate, before + CATCH_UP * (moved + expected)))
+                # It creeps on for a standing arm too, which may be waiting at the event ahead.
+                creep = ARRIVED * self._scale
+                self._follow(min(at.estimate, before + creep + CATCH_UP * (moved + expected)))
             elif (back := float(at.uphill.dot(move))) < 0.0:
                 self._follow(before - WAIT_UP * back)
             elif not obeyed(move):

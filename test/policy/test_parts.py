@@ -33,6 +33,14 @@ def test_a_new_kind_of_event_holds_the_phase_until_its_own_condition_is_met():
     assert drive(policy, states[-1], 400)[1][-1].done
 
 
+def test_the_phase_catches_up_with_an_arm_that_stands_at_the_event_ahead():
+    flow, point = Flow(Track(line(), 1.0), OURS, 1.0), np.array([1.0001, 0.0])
+    flow.reset(point, flow.track.length - 0.002)  # as a detour may leave it
+    for _ in range(50):
+        flow.observe(point, 0.02)
+    assert flow.phase.progress == flow.track.length
+
+
 def test_a_new_warp_that_grows_along_the_path_moves_the_goal():
     class Lift:
         step = np.array([0.0, 0.2])
