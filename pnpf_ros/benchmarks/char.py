@@ -10,8 +10,8 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from pnpf_ros.benchmarks.datasets import Task
+from pnpf_ros.core.arrays import arc_lengths
 from pnpf_ros.sim.tasks import wobble
-from pnpf_ros.training.curves import arc_lengths
 
 _SHARED = [(-30, 0), (-15, 0), (0, 0), (15, 0), (30, 0)]
 _OVER = [(60, 15), (55, 55), (0, 70), (-55, 55), (-60, 15)]

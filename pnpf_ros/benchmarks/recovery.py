@@ -13,12 +13,12 @@ from pnpf_ros.benchmarks import datasets, disturbances, plots
 from pnpf_ros.benchmarks.disturbances import Stepper
 from pnpf_ros.benchmarks.layouts import random_layout, try_layout
 from pnpf_ros.benchmarks.tables import add_data_flag, add_plots_flag, count, print_table
-from pnpf_ros.core.arrays import Array
+from pnpf_ros.core.arrays import Array, arc_lengths
 from pnpf_ros.core.assets import asset
 from pnpf_ros.policy.rollout import rollout
 from pnpf_ros.sim.tasks import turns_wound
 from pnpf_ros.skill.model import Model, load
-from pnpf_ros.training.curves import arc_lengths, resample
+from pnpf_ros.training.curves import resample
 from pnpf_ros.training.train import train
 
 LAPS = 10

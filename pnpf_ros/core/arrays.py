@@ -1,9 +1,15 @@
-"""The two ways in which numbers are passed."""
+"""The two ways in which numbers are passed, and the lengths along a curve."""
 
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Vector = Sequence[float]  # a few plain floats, on which NumPy's overhead would dominate
+
+
+def arc_lengths(curve: Array) -> Array:
+    """(N,) the length of the curve up to each point."""
+    return np.append(0.0, np.linalg.norm(np.diff(curve, axis=0), axis=1).cumsum())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pnpf_ros.core.arrays import Array
+from pnpf_ros.core.arrays import Array, arc_lengths
 
 ROUNDING = 8  # a corner is rounded over this many points on either side,
 SPACING = 0.15  # which lie this share of the way's clearance apart
@@ -18,22 +18,17 @@ class Way:
     """
 
     def __init__(self, corners: Array, progresses: Array, clearance: float) -> None:
-        knots = _arcs(corners)
+        knots = arc_lengths(corners)
         even = np.linspace(0.0, knots[-1], 3 + int(knots[-1] / (SPACING * clearance)))
         rows = np.array([np.interp(even, knots, row) for row in (progresses, *corners.T)])
         padded = np.pad(rows, [(0, 0), (ROUNDING, ROUNDING)], mode="reflect", reflect_type="odd")
         window = np.hanning(2 * ROUNDING + 1) / ROUNDING
         rows = np.array([np.convolve(row, window, "valid") for row in padded])
         self._progresses, self.points = rows[0], rows[1:].T.copy()
-        self._arcs = _arcs(self.points)
+        self._arcs = arc_lengths(self.points)
         self._lengths = np.diff(self._arcs) + 1e-300
         self._tangents = np.diff(self.points, axis=0) / self._lengths[:, None]
         self._index, self.progress, self.astray = 0, float(progresses[0]), 0.0
-
-    @property
-    def ahead(self) -> Array:
-        """(N, d) the points that are still to come."""
-        return self.points[self._index + 1 :]
 
     def plan_speeds(self, top: float, last: float, acceleration: float) -> None:
         """Keep below `top`, end at `last`, and turn and brake within `acceleration`."""
@@ -62,7 +57,3 @@ class Way:
             self._index = j
         there = points[j] + (arc - self._arcs[j]) * tangents[j]
         return (there - here) / dt + (here - point) / response
-
-
-def _arcs(points: Array) -> Array:
-    return np.append(0.0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())

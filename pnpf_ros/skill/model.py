@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pnpf_ros.core.arrays import Array
+from pnpf_ros.core.arrays import Array, arc_lengths
 from pnpf_ros.core.spaces import FlatSpace, make_space
 from pnpf_ros.skill import model_file
 from pnpf_ros.skill.events import Event, Pause
@@ -81,7 +81,7 @@ class Model:
     @cached_property
     def arcs(self) -> Array:
         """(K + 1,) the length of the path up to each of `points`."""
-        return np.append(0.0, np.linalg.norm(np.diff(self.points, axis=0), axis=1).cumsum())
+        return arc_lengths(self.points)
 
     @cached_property
     def tangents(self) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from pnpf_ros.core.arrays import arc_lengths
 from pnpf_ros.core.spaces import make_space
 from pnpf_ros.policy.method import method_of
 from pnpf_ros.skill.demonstration import Demonstration
@@ -11,7 +12,6 @@ from pnpf_ros.skill.model import Model
 from pnpf_ros.skill.train_settings import TrainSettings
 from pnpf_ros.training import nominal, profiles
 from pnpf_ros.training.align import Alignment
-from pnpf_ros.training.curves import arc_lengths
 from pnpf_ros.training.fields import NOMINAL_UNITS, fit_fields, model_weights
 from pnpf_ros.training.generator import Generator
 from pnpf_ros.training.networks import one_thread

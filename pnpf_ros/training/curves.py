@@ -5,12 +5,7 @@ import math
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from pnpf_ros.core.arrays import Array
-
-
-def arc_lengths(curve: Array) -> Array:
-    """(N,) the length of the curve up to each point."""
-    return np.append(0.0, np.linalg.norm(np.diff(curve, axis=0), axis=1).cumsum())
+from pnpf_ros.core.arrays import Array, arc_lengths
 
 
 def interpolate(at: Array, knots: Array, curve: Array) -> Array:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pnpf_ros.core.arrays import Array
+from pnpf_ros.core.arrays import Array, arc_lengths
 from pnpf_ros.core.errors import TrainingError
-from pnpf_ros.training.curves import arc_lengths, size_of, unit
+from pnpf_ros.training.curves import size_of, unit
 from pnpf_ros.training.period import MAX_LAP_GAP, MEAN_LAP_GAP, find_period
 from pnpf_ros.training.strokes import Stroke
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from pnpf_ros.core.arrays import Array
+from pnpf_ros.core.arrays import Array, arc_lengths
 from pnpf_ros.training.corners import find_corners
-from pnpf_ros.training.curves import arc_lengths, interpolate, smooth
+from pnpf_ros.training.curves import interpolate, smooth
 
 # Lengths are shares of the task's scale.
 CELL_LENGTH = 0.007  # short enough that a straight cell follows any bend of a hand

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from pnpf_ros.core.arrays import Array
-from pnpf_ros.training.curves import arc_lengths, smooth
+from pnpf_ros.core.arrays import Array, arc_lengths
+from pnpf_ros.training.curves import smooth
 from pnpf_ros.training.nominal import Nominal
 
 # Lengths are shares of the task's scale.

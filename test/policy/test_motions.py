@@ -20,7 +20,7 @@ import pnpf_ros
 from pnpf_ros.benchmarks import datasets
 from pnpf_ros.benchmarks.disturbances import passes_in_order
 from pnpf_ros.benchmarks.metrics import position_errors
-from pnpf_ros.training.curves import arc_lengths
+from pnpf_ros.core.arrays import arc_lengths
 
 TAU = 2 * np.pi
 SHARP = {

@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 from support.shapes import learn
 
 import pnpf_ros
-from pnpf_ros.training.curves import arc_lengths
+from pnpf_ros.core.arrays import arc_lengths
 
 
 def reaches(places, seconds):
